@@ -1,0 +1,88 @@
+// Atomic operations on this PE's own memory, for loop bodies, kernels and handlers. They are atomic against
+// incoming messages and against each other, take 4- or 8-byte integers, float or double, and return the old
+// value. atomic_store releases and atomic_load acquires; the others order nothing.
+#pragma once
+
+#include <scree/detail/element.hpp>
+
+namespace scree {
+namespace detail {
+
+/// The operand of an atomic call on a T.
+template <class T, class V>
+SCREE_INLINE T operand(const V& value) {
+  static_assert(kIsAtomicType<T>, "scree: atomic calls take 4- or 8-byte integers, float or double");
+  static_assert(!(std::is_integral_v<T> && std::is_floating_point_v<V>),
+                "scree: a floating-point value does not convert to an integer element");
+  return static_cast<T>(value);
+}
+
+template <class T, class V>
+SCREE_INLINE T bit_operand(const V& value) {
+  static_assert(std::is_integral_v<T>, "scree: bit operations take integer elements");
+  return operand<T>(value);
+}
+
+}  // namespace detail
+
+template <class T>
+SCREE_INLINE T atomic_load(const T* at) {
+  static_assert(detail::kIsAtomicType<T>, "scree: atomic calls take 4- or 8-byte integers, float or double");
+  T value;
+#ifdef __CUDA_ARCH__
+  value = detail::load_relaxed(at);
+  detail::fence_device();  // pairs with the fence in atomic_store
+#else
+  __atomic_load(at, &value, __ATOMIC_ACQUIRE);
+#endif
+  return value;
+}
+
+template <class T, class V>
+SCREE_INLINE T atomic_store(T* at, V value) {
+  detail::fence_device();  // pairs with the fence in atomic_load
+  return detail::fetch_update<detail::Opcode::exchange>(at, detail::operand<T>(value));
+}
+
+template <class T, class V>
+SCREE_INLINE T atomic_add(T* at, V value) {
+  return detail::fetch_update<detail::Opcode::add>(at, detail::operand<T>(value));
+}
+
+template <class T, class V>
+SCREE_INLINE T atomic_min(T* at, V value) {
+  return detail::fetch_update<detail::Opcode::min>(at, detail::operand<T>(value));
+}
+
+template <class T, class V>
+SCREE_INLINE T atomic_max(T* at, V value) {
+  return detail::fetch_update<detail::Opcode::max>(at, detail::operand<T>(value));
+}
+
+template <class T, class V>
+SCREE_INLINE T atomic_and(T* at, V value) {
+  return detail::fetch_update<detail::Opcode::bit_and>(at, detail::bit_operand<T>(value));
+}
+
+template <class T, class V>
+SCREE_INLINE T atomic_or(T* at, V value) {
+  return detail::fetch_update<detail::Opcode::bit_or>(at, detail::bit_operand<T>(value));
+}
+
+template <class T, class V>
+SCREE_INLINE T atomic_xor(T* at, V value) {
+  return detail::fetch_update<detail::Opcode::bit_xor>(at, detail::bit_operand<T>(value));
+}
+
+template <class T, class V>
+SCREE_INLINE T atomic_exchange(T* at, V value) {
+  return detail::fetch_update<detail::Opcode::exchange>(at, detail::operand<T>(value));
+}
+
+/// Stores `value` if `*at` has the bits of `expected`.
+template <class T, class E, class V>
+SCREE_INLINE T atomic_compare_swap(T* at, E expected, V value) {
+  return detail::swap_if_equal(at, detail::operand<T>(expected), detail::operand<T>(value));
+}
+
+}  // namespace scree

@@ -1,0 +1,155 @@
+// The device API. Every call works from divergent code, `i` is a global index, and each message is applied
+// exactly once, in no promised order.
+#pragma once
+
+#include <scree/array_ref.hpp>
+#include <scree/atomic.hpp>
+#include <scree/detail/apply.hpp>
+#include <scree/detail/cpu_port.hpp>
+#include <scree/detail/gpu_port.hpp>
+
+namespace scree {
+namespace detail {
+
+/// The calls of a Context, and of the context that handlers are given.
+template <Ring kRing, class... Handlers>
+class BasicContext {
+ public:
+  SCREE_INLINE BasicContext(const Link& link, const HandlerList<Handlers...>& handlers)
+      : link_(link), handlers_(handlers) {}
+
+  SCREE_INLINE int pe() const { return static_cast<int>(link_.pe); }
+  SCREE_INLINE int n_pes() const { return static_cast<int>(link_.n_pes); }
+  /// In a handler, the PE that sent the message; elsewhere this PE.
+  SCREE_INLINE int source() const { return static_cast<int>(link_.source); }
+
+  // Calls that do not wait.
+
+  /// a[i] = v, for any T of up to 128 bytes.
+  template <class T, class V = T>
+  SCREE_INLINE void put(const ArrayRef<T>& a, std::size_t i, const V& v) const {
+    update<Opcode::put>(a, i, converted<T>(v));
+  }
+  template <class T, class V>
+  SCREE_INLINE void add(const ArrayRef<T>& a, std::size_t i, V v) const {
+    update<Opcode::add>(a, i, operand<T>(v));
+  }
+  template <class T, class V>
+  SCREE_INLINE void min(const ArrayRef<T>& a, std::size_t i, V v) const {
+    update<Opcode::min>(a, i, operand<T>(v));
+  }
+  template <class T, class V>
+  SCREE_INLINE void max(const ArrayRef<T>& a, std::size_t i, V v) const {
+    update<Opcode::max>(a, i, operand<T>(v));
+  }
+  template <class T, class V>
+  SCREE_INLINE void bit_and(const ArrayRef<T>& a, std::size_t i, V v) const {
+    update<Opcode::bit_and>(a, i, bit_operand<T>(v));
+  }
+  template <class T, class V>
+  SCREE_INLINE void bit_or(const ArrayRef<T>& a, std::size_t i, V v) const {
+    update<Opcode::bit_or>(a, i, bit_operand<T>(v));
+  }
+  template <class T, class V>
+  SCREE_INLINE void bit_xor(const ArrayRef<T>& a, std::size_t i, V v) const {
+    update<Opcode::bit_xor>(a, i, bit_operand<T>(v));
+  }
+
+  /// *dst = a[i], by the end of quiet() or finish(). `dst` is in global memory.
+  template <class T>
+  SCREE_INLINE void get_into(T* dst, const ArrayRef<T>& a, std::size_t i) const;
+
+  /// Runs the handler whose Message this is, on `pe`.
+  template <class Message>
+  SCREE_INLINE void send(int pe, const Message& message) const;
+
+  /// a[i + j] = src[j] for j < n. `src` may be reused on return.
+  template <class T>
+  SCREE_FN void put_n(const ArrayRef<T>& a, std::size_t i, const std::type_identity_t<T>* src, std::size_t n) const;
+
+  /// put_n, and then flags[k] = v, which lands after the data and after this thread's earlier signals to it.
+  template <class T, class F, class V = F>
+  SCREE_FN void put_signal(const ArrayRef<T>& a, std::size_t i, const std::type_identity_t<T>* src, std::size_t n,
+                           const ArrayRef<F>& flags, std::size_t k, const V& v) const;
+
+  // Calls that wait, which handlers may not make. They return the old value.
+
+  template <class T>
+  SCREE_FN T get(const ArrayRef<T>& a, std::size_t i) const {
+    return fetch<Opcode::get>(a, i, Words<1>{}, [](T* at) { return load_element(at); });
+  }
+  template <class T, class V>
+  SCREE_FN T fetch_add(const ArrayRef<T>& a, std::size_t i, V v) const {
+    return fetch<Opcode::fetch_add>(a, i, Words<2>{{0, to_word(operand<T>(v))}},
+                                    [&](T* at) { return scree::atomic_add(at, v); });
+  }
+  template <class T, class V>
+  SCREE_FN T exchange(const ArrayRef<T>& a, std::size_t i, V v) const {
+    return fetch<Opcode::exchange>(a, i, Words<2>{{0, to_word(operand<T>(v))}},
+                                   [&](T* at) { return scree::atomic_exchange(at, v); });
+  }
+  /// Stores `v` if the element has the bits of `expected`.
+  template <class T, class E, class V>
+  SCREE_FN T compare_swap(const ArrayRef<T>& a, std::size_t i, E expected, V v) const {
+    return fetch<Opcode::compare_swap>(a, i, Words<3>{{0, to_word(operand<T>(v)), to_word(operand<T>(expected))}},
+                                       [&](T* at) { return scree::atomic_compare_swap(at, expected, v); });
+  }
+
+  /// Waits until all that this thread has sent is applied and its get_into values are there.
+  SCREE_FN void quiet() const;
+
+  /// Waits until `predicate(a[i])`, for an element that this PE owns, and returns the value that satisfied it.
+  template <class T, class Predicate>
+  SCREE_FN T wait_until(const ArrayRef<T>& a, std::size_t i, Predicate predicate) const;
+
+ private:
+#ifdef __CUDA_ARCH__
+  using Port = GpuPort<kRing, Handlers...>;
+#else
+  using Port = CpuPort<kRing, Handlers...>;
+#endif
+
+  template <class... Others>
+  friend SCREE_FN void apply_chunk(Team team, const Chunk& chunk, Link link, const HandlerList<Others...>& handlers);
+
+  SCREE_INLINE Port port() const { return Port(link_, handlers_); }
+
+  template <class T, class V>
+  SCREE_INLINE static T converted(const V& value);
+
+  template <class T>
+  SCREE_INLINE static Head kind_of(Opcode op, const ArrayRef<T>& a, u32 payload_bytes);
+
+  SCREE_INLINE static void may_wait() {
+    static_assert(kRing == Ring::send,
+                  "scree: a handler may not make a waiting call (get, fetch_add, exchange, compare_swap, quiet, "
+                  "wait_until); send a message or use get_into instead");
+  }
+
+  /// Checks that elements [i, i + n) exist.
+  SCREE_INLINE bool admits(Opcode call, const ArrayView& array, u64 i, u64 n = 1) const;
+
+  template <Opcode kOp, class T>
+  SCREE_INLINE void update(const ArrayRef<T>& a, std::size_t i, const T& value) const;
+
+  template <Opcode kOp, class T, class Request, class Direct>
+  SCREE_INLINE T fetch(const ArrayRef<T>& a, std::size_t i, const Request& request, Direct direct) const;
+
+  Link link_;
+  HandlerList<Handlers...> handlers_;
+};
+
+}  // namespace detail
+
+/// A thread's way to send. Loop bodies are given one; pass Epoch::context() to your own kernels by value.
+/// `Handlers` are the types given to Runtime::epoch, in the same order.
+template <class... Handlers>
+class Context : public detail::BasicContext<detail::Ring::send, Handlers...> {
+ public:
+  SCREE_INLINE Context(const detail::Link& link, const detail::HandlerList<Handlers...>& handlers)
+      : detail::BasicContext<detail::Ring::send, Handlers...>(link, handlers) {}
+};
+
+}  // namespace scree
+
+#include <scree/detail/context.inl>

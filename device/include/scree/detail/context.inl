@@ -1,0 +1,149 @@
+// The bodies of the calls in context.hpp.
+
+namespace scree::detail {
+
+template <Ring kRing, class... Handlers>
+template <class T, class V>
+SCREE_INLINE T BasicContext<kRing, Handlers...>::converted(const V& value) {
+  static_assert(!(std::is_integral_v<T> && std::is_floating_point_v<V>),
+                "scree: a floating-point value does not convert to an integer element");
+  static_assert(std::is_convertible_v<V, T>, "scree: the value does not convert to the array's element type");
+  return static_cast<T>(value);
+}
+
+template <Ring kRing, class... Handlers>
+template <class T>
+SCREE_INLINE Head BasicContext<kRing, Handlers...>::kind_of(Opcode op, const ArrayRef<T>& a, u32 payload_bytes) {
+  static_assert(sizeof(T) <= kMaxValueBytes, "scree: an element that is put or got may have at most 128 bytes");
+  return Head(op, scalar_of<T>(), payload_bytes, view_of(a).id, view_of(a).distribution.wide());
+}
+
+template <Ring kRing, class... Handlers>
+SCREE_INLINE bool BasicContext<kRing, Handlers...>::admits(Opcode call, const ArrayView& array, u64 i, u64 n) const {
+  const u64 size = array.distribution.size();
+  if (n == 1 ? i >= size : n > size || i > size - n) [[unlikely]] {
+    port().fault({FaultCode::index, call, i < size ? size : i, size});
+    return false;
+  }
+  return port().admits(call, array.id);
+}
+
+template <Ring kRing, class... Handlers>
+template <Opcode kOp, class T>
+SCREE_INLINE void BasicContext<kRing, Handlers...>::update(const ArrayRef<T>& a, std::size_t i,
+                                                           const T& value) const {
+  if (!admits(kOp, view_of(a), i)) return;
+  if constexpr (Port::kUpdatesOnTheSpot) {
+    if (port().reaches_directly(a.owner(i))) {
+      T* element = a.local_data() + a.local_index(i);
+      if constexpr (kOp == Opcode::put) {
+        store_element(element, value);
+      } else {
+        fetch_update<kOp>(element, value);
+      }
+      return port().tally(sizeof(T));
+    }
+  }
+  port().post(kind_of(kOp, a, sizeof(T)), view_of(a), i, pack(value));
+}
+
+template <Ring kRing, class... Handlers>
+template <class T>
+SCREE_INLINE void BasicContext<kRing, Handlers...>::get_into(T* dst, const ArrayRef<T>& a, std::size_t i) const {
+  if (!admits(Opcode::get_into, view_of(a), i)) return;
+  if (!Port::can_receive(dst)) [[unlikely]] {
+    return port().fault({FaultCode::bad_destination, Opcode::get_into, 0, 0});
+  }
+  if constexpr (Port::kUpdatesOnTheSpot) {
+    if (port().reaches_directly(a.owner(i))) {
+      store_element(dst, load_element(a.local_data() + a.local_index(i)));
+      return port().tally(sizeof dst);
+    }
+  }
+  port().post(kind_of(Opcode::get_into, a, sizeof dst), view_of(a), i, Words<1>{{address_from(dst)}});
+}
+
+template <Ring kRing, class... Handlers>
+template <class Message>
+SCREE_INLINE void BasicContext<kRing, Handlers...>::send(int pe, const Message& message) const {
+  static_assert(kHandlersOf<Message, Handlers...> != 0,
+                "scree: no handler of this Context has this type as its Message");
+  static_assert(kHandlersOf<Message, Handlers...> < 2, "scree: two handlers have the same Message type");
+  static_assert(sizeof(Message) <= kMaxValueBytes, "scree: a Message may have at most 128 bytes");
+  if (static_cast<u32>(pe) >= link_.n_pes) [[unlikely]] {
+    return port().fault({FaultCode::pe, Opcode::send, static_cast<u64>(i64{pe}), link_.n_pes});
+  }
+  if (!port().admits(Opcode::send)) return;
+  constexpr Head kKind(Opcode::send, Scalar::bytes, sizeof(Message), handler_index<Message, Handlers...>());
+  port().post_to(kKind, pe, pack(message));
+}
+
+template <Ring kRing, class... Handlers>
+template <class T>
+SCREE_FN void BasicContext<kRing, Handlers...>::put_n(const ArrayRef<T>& a, std::size_t i,
+                                                      const std::type_identity_t<T>* src, std::size_t n) const {
+  if (n == 0 || !admits(Opcode::put_n, view_of(a), i, n)) return;
+  if constexpr (Port::kUpdatesOnTheSpot) {
+    if (view_of(a).distribution.one_page_each() && port().reaches_directly(a.owner(i)) &&
+        port().reaches_directly(a.owner(i + n - 1))) {
+      T* elements = a.local_data() + a.local_index(i);
+      for (std::size_t j = 0; j < n; ++j) store_element(elements + j, src[j]);
+      return port().tally_many(n, sizeof(T));
+    }
+  }
+  port().post_range(kind_of(Opcode::put, a, sizeof(T)), view_of(a), i, src, n);
+}
+
+template <Ring kRing, class... Handlers>
+template <class T, class F, class V>
+SCREE_FN void BasicContext<kRing, Handlers...>::put_signal(const ArrayRef<T>& a, std::size_t i,
+                                                           const std::type_identity_t<T>* src, std::size_t n,
+                                                           const ArrayRef<F>& flags, std::size_t k,
+                                                           const V& v) const {
+  if ((n != 0 && !admits(Opcode::signal, view_of(a), i, n)) || !admits(Opcode::signal, view_of(flags), k)) return;
+  // Local elements go through the proxy too, which alone then decides the order.
+  port().post_range(kind_of(Opcode::put, a, sizeof(T)), view_of(a), i, src, n);
+  port().post_signal(kind_of(Opcode::signal, flags, sizeof(F)), view_of(flags), k, pack(converted<F>(v)));
+}
+
+template <Ring kRing, class... Handlers>
+template <Opcode kOp, class T, class Request, class Direct>
+SCREE_INLINE T BasicContext<kRing, Handlers...>::fetch(const ArrayRef<T>& a, std::size_t i, const Request& request,
+                                                       Direct direct) const {
+  may_wait();
+  if (!admits(kOp, view_of(a), i)) Port::give_up();
+  if (port().reaches_directly(a.owner(i))) {
+    port().begin_direct(kOp, view_of(a).id, sizeof request);
+    return direct(a.local_data() + a.local_index(i));
+  }
+  return port().template ask<T>(kind_of(kOp, a, sizeof request), view_of(a), i, request);
+}
+
+template <Ring kRing, class... Handlers>
+SCREE_FN void BasicContext<kRing, Handlers...>::quiet() const {
+  may_wait();
+  if (!port().admits(Opcode::quiet)) Port::give_up();
+  port().quiet();
+}
+
+template <Ring kRing, class... Handlers>
+template <class T, class Predicate>
+SCREE_FN T BasicContext<kRing, Handlers...>::wait_until(const ArrayRef<T>& a, std::size_t i,
+                                                        Predicate predicate) const {
+  may_wait();
+  if (!admits(Opcode::wait_until, view_of(a), i)) Port::give_up();
+  if (a.owner(i) != pe()) {
+    port().fault({FaultCode::not_local, Opcode::wait_until, i, static_cast<u64>(a.owner(i))});
+    Port::give_up();
+  }
+  const T* element = a.local_data() + a.local_index(i);
+  WordsOf<T> seen{};
+  port().wait(view_of(a).id, [&]() -> bool {
+    const T value = load_element(element);
+    seen = pack(value);
+    return predicate(value);
+  });
+  return unpack<T>(seen);
+}
+
+}  // namespace scree::detail

@@ -1,0 +1,98 @@
+// The word that opens a record in a ring and a run in a batch.
+#pragma once
+
+#include <scree/wire/base.hpp>
+
+namespace scree::detail {
+
+enum class Opcode : u8 {
+  // Updates of an element. Payload: the value.
+  put,
+  add,
+  min,
+  max,
+  bit_and,
+  bit_or,
+  bit_xor,
+  signal,  // a put that the proxy holds back until all that preceded it has been applied
+  // Requests for an element. Payload: the address that takes the value, then any operands.
+  get_into,  // answered by `reply`; the next four by `answer`
+  get,
+  fetch_add,
+  exchange,
+  compare_swap,
+  // Addressed to a PE. Payload: the address from the request, then the value.
+  reply,
+  answer,  // also raises the flag that precedes the value
+  // Addressed to a PE. Payload: the user's message.
+  send,
+  // Records with no messages, which end at the proxy.
+  quiet,
+  flush,
+  // Only ever named in faults.
+  put_n,
+  wait_until,
+};
+
+SCREE_INLINE constexpr bool is_update(Opcode op) { return op <= Opcode::signal; }
+SCREE_INLINE constexpr bool has_offset(Opcode op) { return op <= Opcode::compare_swap; }
+SCREE_INLINE constexpr bool is_request(Opcode op) { return has_offset(op) && !is_update(op); }
+SCREE_INLINE constexpr bool is_response(Opcode op) { return op == Opcode::reply || op == Opcode::answer; }
+
+/// The arithmetic of an element; `bytes` has none.
+enum class Scalar : u8 { bytes, int32, uint32, int64, uint64, float32, float64 };
+
+SCREE_INLINE constexpr bool is_floating(Scalar s) { return s == Scalar::float32 || s == Scalar::float64; }
+SCREE_INLINE constexpr u32 size_of(Scalar s) {
+  return s == Scalar::int32 || s == Scalar::uint32 || s == Scalar::float32 ? 4 : 8;
+}
+
+/// What the messages of one record or run have in common.
+///
+///   bit   63    62      61       60      59..48     47    46..16   15..8     7..5     4..0
+///        lap   whole  urgent  uniform    count     wide   target  payload   scalar   opcode
+///                                                 \------------------ kind -----------------/
+///
+/// target:  an array's id, a handler's index, or the size of a response's value
+/// payload: bytes per message
+/// wide:    offsets take 8 bytes in a batch instead of 4
+/// uniform: all messages have the same one-word payload, which is stored once
+/// urgent:  somebody waits, so neither this nor what it causes may sit in a buffer
+/// whole, lap: in rings only; see record.hpp
+class Head {
+ public:
+  static constexpr u64 kUniform = u64{1} << 60, kUrgent = u64{1} << 61, kWhole = u64{1} << 62;
+  static constexpr u32 kMaxCount = 4095, kTargetBits = 31;
+
+  Head() = default;
+  SCREE_INLINE constexpr explicit Head(u64 bits) : bits_(bits) {}
+  SCREE_INLINE constexpr Head(Opcode op, Scalar scalar, u32 payload_bytes, u32 target, bool wide = false)
+      : bits_(static_cast<u64>(op) | static_cast<u64>(scalar) << 5 | u64{payload_bytes} << 8 |
+              u64{target} << 16 | static_cast<u64>(wide) << 47) {}
+
+  SCREE_INLINE constexpr u64 bits() const { return bits_; }
+  SCREE_INLINE constexpr Opcode opcode() const { return static_cast<Opcode>(bits_ & 31); }
+  SCREE_INLINE constexpr Scalar scalar() const { return static_cast<Scalar>(bits_ >> 5 & 7); }
+  SCREE_INLINE constexpr u32 payload_bytes() const { return bits_ >> 8 & 255; }
+  SCREE_INLINE constexpr u32 payload_words() const { return words_for(payload_bytes()); }
+  SCREE_INLINE constexpr u32 target() const { return bits_ >> 16 & ((1U << kTargetBits) - 1); }
+  SCREE_INLINE constexpr bool wide() const { return (bits_ >> 47 & 1) != 0; }
+  SCREE_INLINE constexpr u32 count() const { return bits_ >> 48 & kMaxCount; }
+  SCREE_INLINE constexpr bool has(u64 flag) const { return (bits_ & flag) != 0; }
+
+  SCREE_INLINE constexpr Head kind() const { return Head(bits_ & ((u64{1} << 48) - 1)); }
+  SCREE_INLINE constexpr Head with(u64 flag, bool on = true) const { return Head(on ? bits_ | flag : bits_); }
+  SCREE_INLINE constexpr Head with_count(u32 count) const {
+    return Head((bits_ & ~(u64{kMaxCount} << 48)) | u64{count} << 48);
+  }
+
+ private:
+  u64 bits_ = 0;
+};
+
+SCREE_INLINE constexpr Head marker(Opcode op) { return {op, Scalar::bytes, 0, 0}; }
+
+/// An array's id is its slot in the table of live arrays, below a serial number that exposes stale refs.
+SCREE_INLINE constexpr u32 slot_of(u32 array_id) { return array_id % kMaxArrays; }
+
+}  // namespace scree::detail
