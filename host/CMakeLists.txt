@@ -1,0 +1,27 @@
+add_library(scree_host OBJECT
+  bootstrap/launcher.cpp
+  bootstrap/pmix.cpp
+  bootstrap/rendezvous.cpp
+  protocol/batch_check.cpp
+  protocol/collective.cpp
+  protocol/job_state.cpp
+  proxy/aggregator.cpp
+  proxy/backoff.cpp
+  proxy/control_plane.cpp
+  proxy/inbox.cpp
+  proxy/links.cpp
+  proxy/proxy.cpp
+  proxy/rail.cpp
+  proxy/ring_reader.cpp
+  transport/ucx.cpp)
+scree_own_target(scree_host)
+set_target_properties(scree_host PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(scree_host PRIVATE -fno-semantic-interposition)
+
+# For code that includes the library's own headers, as "host/..." and "runtime/...".
+add_library(scree_internals INTERFACE)
+target_include_directories(scree_internals INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(scree_internals INTERFACE BOOST_LOCKFREE_FORCE_STD_ATOMIC)
+target_link_libraries(scree_internals INTERFACE scree_device scree_dependency::Boost Threads::Threads)
+
+target_link_libraries(scree_host PUBLIC scree_internals PRIVATE scree_dependency::UCX scree_dependency::PMIx)

@@ -1,0 +1,88 @@
+// The PE's side of scree-run.
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+
+#include "host/bootstrap/launcher_protocol.hpp"
+#include "host/bootstrap/rendezvous.hpp"
+
+namespace scree::detail {
+namespace {
+
+/// The socket belongs to the process, not to this object: the next Runtime uses it again.
+class LauncherRendezvous final : public Rendezvous {
+ public:
+  LauncherRendezvous(u32 pe, u32 n_pes, int socket) : Rendezvous(pe, n_pes), socket_(socket) {}
+
+  std::vector<Bytes> all_gather(ByteView mine) override {
+    Bytes frame;
+    append_frame(frame, FrameHeader::Type::part, pe, mine);
+    transfer(frame.size(), [&](std::size_t done) { return send(socket_, &frame[done], frame.size() - done, MSG_NOSIGNAL); });
+
+    std::vector<Bytes> parts;
+    while (parts.size() < n_pes) {
+      auto [header, body] = read_frame();
+      if (header.type == FrameHeader::Type::ended) {
+        throw Error(text("PE ", header.pe, " did not join the job: ", string_from(body)));
+      }
+      parts.push_back(std::move(body));
+    }
+    return parts;
+  }
+
+  std::optional<std::pair<u32, std::string>> ended_pe() override {
+    pollfd request{socket_, POLLIN, 0};
+    if (gone_ || poll(&request, 1, 0) <= 0) return std::nullopt;
+    gone_ = true;  // stays so if the launcher itself has ended, for which read_frame throws
+    const auto [header, body] = read_frame();
+    gone_ = false;
+    return std::pair(header.pe, string_from(body));
+  }
+
+ private:
+  template <class Io>
+  static void transfer(std::size_t bytes, Io io) {
+    for (std::size_t done = 0; done < bytes;) {
+      const ssize_t moved = io(done);
+      if (moved < 0 && errno == EINTR) continue;
+      if (moved <= 0) throw Error("the connection to scree-run has ended");
+      done += static_cast<std::size_t>(moved);
+    }
+  }
+
+  Bytes read(std::size_t bytes) const {
+    Bytes data(bytes);
+    transfer(bytes, [&](std::size_t done) { return recv(socket_, &data[done], bytes - done, 0); });
+    return data;
+  }
+
+  std::pair<FrameHeader, Bytes> read_frame() const {
+    const auto header = read_as<FrameHeader>(read(sizeof(FrameHeader)));
+    const bool known = header.type == FrameHeader::Type::part || header.type == FrameHeader::Type::ended;
+    if (!known || header.pe >= n_pes || header.bytes > kMaxFrameBytes) {
+      throw Error("scree-run sent something unexpected; it may be from another version of Scree");
+    }
+    return {header, read(header.bytes)};
+  }
+
+  int socket_;
+  bool gone_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Rendezvous> launcher_rendezvous() {
+  const auto socket = static_cast<int>(number_from_environment(kLauncherSocketVariable).value_or(0));
+  const u32 pe = number_from_environment("SCREE_PE").value_or(0), n_pes = number_from_environment("SCREE_N_PES").value_or(0);
+  if (pe >= n_pes) throw Error("SCREE_PE and SCREE_N_PES are not as scree-run set them");
+  struct stat status {};
+  if (fstat(socket, &status) != 0 || !S_ISSOCK(status.st_mode)) {
+    throw Error(text("the socket to scree-run (", kLauncherSocketVariable, "=", socket,
+                     ") is not open; a program that starts a PE must let it inherit that descriptor"));
+  }
+  return std::make_unique<LauncherRendezvous>(pe, n_pes, socket);
+}
+
+}  // namespace scree::detail

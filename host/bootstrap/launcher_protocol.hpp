@@ -1,0 +1,27 @@
+// What scree-run and its PEs say to each other, over a stream socket that each PE inherits.
+//
+// For an all-gather a PE sends one `part`. Once all have, each gets every PE's `part`, in order. When a PE's
+// process ends, the others get an `ended` with the manner in words.
+#pragma once
+
+#include "host/common.hpp"
+
+namespace scree::detail {
+
+inline constexpr const char* kLauncherSocketVariable = "SCREE_RUN_FD";
+inline constexpr u32 kMaxFrameBytes = 1 << 20;
+
+struct FrameHeader {
+  enum class Type : u32 { part = 0x5c3e0001, ended };
+
+  Type type;
+  u32 pe;
+  u32 bytes;
+};
+
+inline void append_frame(Bytes& to, FrameHeader::Type type, u32 pe, ByteView body) {
+  append(to, bytes_of(FrameHeader{type, pe, static_cast<u32>(body.size())}));
+  append(to, body);
+}
+
+}  // namespace scree::detail

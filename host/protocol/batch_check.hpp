@@ -1,0 +1,17 @@
+// Checks a batch before the GPU sees it. Each function throws Error with the reason for a refusal.
+#pragma once
+
+#include <scree/wire/batch.hpp>
+
+#include "host/protocol/job_state.hpp"
+
+namespace scree::detail {
+
+/// On arrival: everything that does not depend on the epoch.
+BatchHeader check_header(ByteView batch, const JobState& job);
+
+/// Once the batch's epoch is open: each run lies within the batch, fits its array or handler, and stays within
+/// this PE's elements. `batch` is aligned to 8 bytes.
+void check_runs(ByteView batch, const JobState& job);
+
+}  // namespace scree::detail

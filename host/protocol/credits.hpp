@@ -1,0 +1,79 @@
+// Credits: a sliding window of batches between two PEs on one rail. Each credit has a receive buffer behind it.
+// The window moves only over a contiguous run of applied batches, so "acknowledged" also tells quiet() that
+// nothing earlier is still on its way.
+#pragma once
+
+#include <algorithm>
+
+#include "host/common.hpp"
+
+namespace scree::detail {
+
+/// Few peers get deep windows, to cover the latency of a credit; many get shallow ones, to bound memory.
+constexpr u32 credits_for(u32 n_pes) { return std::clamp(64 / n_pes, 4U, 16U); }
+
+class SendWindow {
+ public:
+  SendWindow(u32 credits, u64 origin) : credits_(credits), next_(origin), acknowledged_(origin) {}
+
+  bool open() const { return next_ - acknowledged_ < credits_; }
+  u64 next() const { return next_; }
+  u64 acknowledged() const { return acknowledged_; }
+  u64 take() { return next_++; }
+
+  /// Acknowledgements may overtake each other. False: it covers a batch that was never sent.
+  bool acknowledge(u64 below) {
+    if (!reached(next_, below)) return false;
+    if (reached(below, acknowledged_)) acknowledged_ = below;
+    return true;
+  }
+
+ private:
+  u32 credits_;
+  u64 next_, acknowledged_;
+};
+
+class ReceiveWindow {
+ public:
+  ReceiveWindow(u32 credits, u64 origin) : credits_(credits), base_(origin), reported_(origin), wanted_(origin) {}
+
+  /// False: a duplicate, or sent without a credit.
+  bool admit(u64 sequence) {
+    const u64 distance = sequence - base_;
+    if (distance >= credits_ || (seen_ >> distance & 1) != 0) return false;
+    seen_ |= u64{1} << distance;
+    return true;
+  }
+
+  void applied(u64 sequence) {
+    applied_ |= u64{1} << (sequence - base_);
+    for (; (applied_ & 1) != 0; ++base_) applied_ >>= 1, seen_ >>= 1;
+  }
+
+  /// The sender waits for all batches below `sequence`.
+  void want(u64 sequence) {
+    if (!asked_ || reached(sequence, wanted_)) wanted_ = sequence;
+    asked_ = true;
+  }
+
+  /// True once for each want() that has been met.
+  bool settle() {
+    if (!asked_ || !reached(base_, wanted_)) return false;
+    asked_ = false;
+    return true;
+  }
+
+  /// Credits ride on batches going the other way. They need a message of their own only when half are owed.
+  bool overdue() const { return 2 * (base_ - reported_) >= credits_; }
+  bool owes() const { return base_ != reported_; }
+  u64 below() const { return base_; }
+  void reported() { reported_ = base_; }
+
+ private:
+  u32 credits_;
+  bool asked_ = false;
+  u64 base_, reported_, wanted_;
+  u64 seen_ = 0, applied_ = 0;  // bit k: batch base_ + k
+};
+
+}  // namespace scree::detail

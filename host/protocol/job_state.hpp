@@ -1,0 +1,71 @@
+// What a PE's host thread tells its rails, and the failure that any of its threads may raise.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <mutex>
+#include <optional>
+
+#include <scree/wire/channel.hpp>
+
+#include "host/common.hpp"
+
+namespace scree::detail {
+
+/// This PE's part of a live array.
+struct ArrayEntry {
+  std::atomic<u32> id = 0;  // stored last, with release; 0 while the slot is free
+  u32 element_bytes = 0;
+  Scalar scalar = Scalar::bytes;
+  u64 elements = 0;  // address
+  u64 local_size = 0;
+};
+
+struct Failure {
+  std::string message;
+  /// The first collective that cannot complete. A PE that is still in an earlier one finishes it, so that all
+  /// PEs throw from the same call.
+  u64 position = 0;
+  /// Whether it is up to this PE to tell the others.
+  bool announce = false;
+  Clock::time_point noticed = Clock::now();
+};
+
+class JobState {
+ public:
+  /// `origin` is where all counters start.
+  JobState(u32 pe, u32 n_pes, PeMemory& memory, u64 origin);
+
+  const u32 pe, n_pes;
+
+  // Written by the host thread. Collectives are numbered by their position in the job, and an epoch's id is the
+  // position of the first collective after its opening.
+  std::atomic<u64> begun, completed;
+  std::atomic<u64> epoch;      // the one opened last; releases the three fields below
+  std::atomic<u64> finishing;  // the epoch whose kernels have all ended
+  std::atomic<u64> handlers = 0;
+  std::array<std::atomic<u8>, kMaxHandlers> message_bytes{};  // by handler; 0 where there is none
+  std::array<ArrayEntry, kMaxArrays> arrays;
+
+  /// Fails the job for a cause on this PE. The first failure stays.
+  void fail(const std::string& cause);
+  void fail(Failure failure);
+  /// Fails the job if a kernel has reported a fault.
+  void check_device();
+
+  bool failed() const { return failed_.load(std::memory_order_acquire); }
+  /// Only after failed().
+  const Failure& failure() const { return failure_; }
+
+ private:
+  PeMemory& memory_;
+  std::mutex mutex_;
+  Failure failure_;
+  std::atomic<bool> failed_ = false;
+};
+
+/// "scree: PE 2: ..."
+std::string error_text(u32 pe, const std::string& cause);
+std::string describe(const Fault& fault);
+
+}  // namespace scree::detail

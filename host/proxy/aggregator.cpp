@@ -1,0 +1,282 @@
+#include "host/proxy/aggregator.hpp"
+
+namespace scree::detail {
+namespace {
+
+struct NoOffset {};
+
+template <class Offset>
+constexpr std::size_t kOffsetWidth = std::is_empty_v<Offset> ? 0 : sizeof(Offset);
+
+u64& word_at(u8* at) { return *reinterpret_cast<u64*>(at); }
+
+/// Calls `visit(head)` for each run of a buffer. An open run counts with its capacity.
+template <class Visit>
+void for_each_run(u8* buffer, u32 used, Visit visit) {
+  for (u32 at = sizeof(BatchHeader); at < used; at += RunShape(Head(word_at(buffer + at))).bytes()) {
+    visit(word_at(buffer + at));
+  }
+}
+
+}  // namespace
+
+Aggregator::Aggregator(Links& links, const RailOptions& options, RailTotals& totals, u32 pe, u32 n_pes)
+    : links_(links), options_(options), totals_(totals), pe_(pe), buffers_(n_pes) {
+  open_.reserve(n_pes);
+  for (Sorter& sorter : sorters_) sorter.runs.resize(n_pes);
+}
+
+u32 Aggregator::sort(const Record& record, u32 first) {
+  Sorter& sorter = sorter_for(record);
+  sorter.last_use = ++uses_;
+  if (!options_.aggregation) return sort_singly(sorter, record, first);
+  const u32 end = sort_range(sorter, record, first, record.head().count());
+  if (record.head().has(Head::kUrgent)) {
+    for (u32 j = first; j < end; ++j) hurry(pe_in(record.addresses()[j]), true);
+  }
+  return end;
+}
+
+u32 Aggregator::sort_singly(Sorter& sorter, const Record& record, u32 first) {
+  u32 j = first;
+  for (; j < record.head().count(); ++j) {
+    const u32 pe = pe_in(record.addresses()[j]);
+    if (!links_.can_send(pe)) break;
+    sort_range(sorter, record, j, j + 1);
+    send(pe, FlushReason::full);
+  }
+  return j;
+}
+
+Aggregator::Sorter& Aggregator::sorter_for(const Record& record) {
+  const Head head = record.head(), uniform = head.kind().with(Head::kUniform);
+  const u64 payload = head.has(Head::kUniform) ? record.uniform_payload() : 0;
+  Sorter* constant = head.has(Head::kUniform) ? find_sorter(uniform) : nullptr;
+  if (constant != nullptr && constant->payload == payload) return *constant;
+
+  Sorter* general = find_sorter(head.kind());
+  if (general == nullptr) general = &new_sorter(head.kind());
+  if (!head.has(Head::kUniform)) {
+    general->streak = 0;
+    return *general;
+  }
+
+  // A change of value ends a uniform run in every buffer, so a value must first show that it lasts.
+  general->streak = (general->payload == payload ? general->streak : 0) + head.count();
+  general->payload = payload;
+  if (general->streak < 256 + 32 * buffers_.size()) return *general;
+  general->streak = 0;
+  constant = find_sorter(uniform);
+  if (constant == nullptr) constant = &new_sorter(uniform);
+  close_runs(*constant);
+  constant->payload = payload;
+  return *constant;
+}
+
+Aggregator::Sorter* Aggregator::find_sorter(Head shape) {
+  for (u32 k = 0; k < live_sorters_; ++k) {
+    if (sorters_[k].shape.bits() == shape.bits()) return &sorters_[k];
+  }
+  return nullptr;
+}
+
+Aggregator::Sorter& Aggregator::new_sorter(Head shape) {
+  const auto older = [](const Sorter& a, const Sorter& b) { return a.last_use < b.last_use; };
+  Sorter& sorter =
+      live_sorters_ < kSorters ? sorters_[live_sorters_++] : *std::min_element(sorters_.begin(), sorters_.end(), older);
+  close_runs(sorter);
+  sorter.shape = shape;
+  sorter.streak = 0;
+  sorter.last_use = ++uses_;
+  return sorter;
+}
+
+u32 Aggregator::sort_range(Sorter& sorter, const Record& record, u32 first, u32 end) {
+  switch (RunShape(sorter.shape).offset_width()) {
+    case 4: return sort_by_payload<u32>(sorter, record, first, end);
+    case 8: return sort_by_payload<u64>(sorter, record, first, end);
+    default: return sort_by_payload<NoOffset>(sorter, record, first, end);
+  }
+}
+
+template <class Offset>
+u32 Aggregator::sort_by_payload(Sorter& sorter, const Record& record, u32 first, u32 end) {
+  const RunShape shape(sorter.shape);
+  const u64* payloads = record.payloads();
+  const std::size_t stride = record.head().has(Head::kUniform) ? 0 : 1;
+  const auto run = [&](auto store) { return sort_loop<Offset>(sorter, record, first, end, store); };
+
+  if (shape.columns() == 0) return run([](u8* /*column*/, OpenRun /*run*/, std::size_t /*j*/, u64 /*address*/) {});
+  if (shape.payload_width() == 4) {
+    return run([=](u8* column, OpenRun open, std::size_t j, u64 /*address*/) {
+      reinterpret_cast<u32*>(column)[open.count] = static_cast<u32>(payloads[j * stride]);
+    });
+  }
+  if (shape.columns() == 1) {
+    return run([=](u8* column, OpenRun open, std::size_t j, u64 address) {
+      reinterpret_cast<u64*>(column)[open.count] = Record::restore(address, payloads[j * stride]);
+    });
+  }
+  const std::size_t count = record.head().count(), words = shape.columns();
+  return run([=](u8* column, OpenRun open, std::size_t j, u64 /*address*/) {
+    const u64 top_bits = payloads[words * count + j];
+    for (std::size_t k = 0; k < words; ++k) {
+      reinterpret_cast<u64*>(column)[k * open.capacity + open.count] =
+          Record::restore_from_column(top_bits, k, payloads[k * count + j]);
+    }
+  });
+}
+
+/// The loop that caps a rail's rate. Its one branch is taken once per run.
+template <class Offset, class Store>
+u32 Aggregator::sort_loop(Sorter& sorter, const Record& record, u32 first, u32 end, Store store) {
+  const u64* addresses = record.addresses();
+  OpenRun* runs = sorter.runs.data();
+  for (std::size_t j = first; j < end; ++j) {
+    const u64 address = addresses[j];
+    OpenRun& slot = runs[pe_in(address)];
+    if (slot.count == slot.capacity) [[unlikely]] {
+      if (!open_run(sorter, pe_in(address))) return static_cast<u32>(j);
+    }
+    const OpenRun run = slot;
+    slot.count = run.count + 1;
+    if constexpr (kOffsetWidth<Offset> != 0) {
+      reinterpret_cast<Offset*>(run.offsets)[run.count] = static_cast<Offset>(offset_in(address));
+    }
+    store(run.offsets + kOffsetWidth<Offset> * run.capacity, run, j, address);
+  }
+  return end;
+}
+
+bool Aggregator::open_run(Sorter& sorter, u32 pe) {
+  const RunShape shape(sorter.shape);
+  const auto fitting = [&](u32 bytes) {
+    const u32 room = bytes - std::min(bytes, shape.offsets());
+    return std::min(kMaxRunMessages, room / std::max(1U, shape.message_bytes())) & ~1U;
+  };
+  // Reservations take at most half of a buffer, however many kinds are in use.
+  const u32 wanted = std::max(2U, fitting(options_.buffer_bytes / (2 * std::max(4U, live_sorters_))));
+
+  Buffer& buffer = buffers_[pe];
+  if (holds(pe) && fitting(options_.buffer_bytes - buffer.used) < std::min(wanted, 16U)) {
+    if (!links_.can_send(pe)) return false;
+    send(pe, FlushReason::full);
+  }
+  if (!holds(pe)) {
+    buffer = {links_.take_buffer(), sizeof(BatchHeader), static_cast<u32>(open_.size()), false, false, Clock::now()};
+    open_.push_back(pe);
+    next_look_ = std::min(next_look_, buffer.opened + options_.flush_timeout);
+  }
+
+  const Head head = sorter.shape.with_count(std::min(wanted, fitting(options_.buffer_bytes - buffer.used)));
+  u8* run = buffer.data + buffer.used;
+  word_at(run) = head.bits();
+  if (head.has(Head::kUniform)) word_at(run + 8) = sorter.payload;
+  sorter.runs[pe] = {run + shape.offsets(), 0, head.count()};
+  buffer.used += RunShape(head).bytes();
+  return true;
+}
+
+void Aggregator::close_run(Sorter& sorter, u32 pe) {
+  const OpenRun open = std::exchange(sorter.runs[pe], {});
+  if (open.count == open.capacity) return;
+
+  const Head head = sorter.shape.with_count(open.count);
+  const RunShape reserved(sorter.shape.with_count(open.capacity)), kept(head);
+  u8* run = open.offsets - kept.offsets();
+  word_at(run) = head.bits();
+  for (u32 k = 0; k < kept.columns(); ++k) {
+    std::memmove(run + kept.column(k), run + reserved.column(k), std::size_t{open.count} * kept.payload_width());
+  }
+
+  // Later runs move down into the gap, those still open too.
+  Buffer& buffer = buffers_[pe];
+  const u32 gap = reserved.bytes() - kept.bytes();
+  std::memmove(run + kept.bytes(), run + reserved.bytes(), buffer.data + buffer.used - (run + reserved.bytes()));
+  buffer.used -= gap;
+  for (u32 k = 0; k < live_sorters_; ++k) {
+    OpenRun& later = sorters_[k].runs[pe];
+    if (later.capacity != 0 && later.offsets > open.offsets) later.offsets -= gap;
+  }
+}
+
+void Aggregator::close_runs(Sorter& sorter) {
+  for (const u32 pe : open_) close_run(sorter, pe);
+}
+
+void Aggregator::hurry(u32 pe, bool urgent) {
+  if (!holds(pe)) return;
+  buffers_[pe].hurried = true;
+  buffers_[pe].urgent |= urgent;
+  next_look_ = Clock::time_point::min();
+}
+
+void Aggregator::hurry_all(bool urgent) {
+  for (const u32 pe : open_) hurry(pe, urgent);
+}
+
+u32 Aggregator::messages_in(u32 pe) const {
+  u32 messages = 0;
+  for_each_run(buffers_[pe].data, buffers_[pe].used, [&](u64 head) { messages += Head(head).count(); });
+  for (u32 k = 0; k < live_sorters_; ++k) messages -= sorters_[k].runs[pe].capacity - sorters_[k].runs[pe].count;
+  return messages;
+}
+
+std::optional<FlushReason> Aggregator::reason_to_send(u32 pe, Clock::time_point now, bool finishing) const {
+  const Buffer& buffer = buffers_[pe];
+  if (buffer.hurried) return FlushReason::waiter;
+  if (finishing) return FlushReason::finish;
+  const Clock::duration age = std::max(now - buffer.opened, Clock::duration::zero());
+  if (age >= options_.flush_timeout) return FlushReason::timeout;
+  if (!options_.flush_policy) return std::nullopt;
+
+  u32 bytes = buffer.used;
+  for (u32 k = 0; k < live_sorters_; ++k) {
+    const OpenRun& run = sorters_[k].runs[pe];
+    bytes -= (run.capacity - run.count) * RunShape(sorters_[k].shape).message_bytes();
+  }
+  if (options_.flush_policy(pe, bytes, messages_in(pe), age)) return FlushReason::policy;
+  return std::nullopt;
+}
+
+bool Aggregator::flush(Clock::time_point now, bool finishing) {
+  if (!finishing && now < next_look_ && !options_.flush_policy) return false;
+  next_look_ = Clock::time_point::max();
+  bool sent = false;
+  for (std::size_t k = open_.size(); k-- > 0;) {
+    const u32 pe = open_[k];
+    const std::optional<FlushReason> reason = reason_to_send(pe, now, finishing);
+    if (reason && links_.can_send(pe)) {
+      send(pe, *reason);
+      sent = true;
+    } else {
+      next_look_ = std::min(next_look_, reason ? now : buffers_[pe].opened + options_.flush_timeout);
+    }
+  }
+  if (finishing && empty()) live_sorters_ = 0;  // the next epoch brings its own kinds
+  return sent;
+}
+
+void Aggregator::send(u32 pe, FlushReason reason) {
+  for (u32 k = 0; k < live_sorters_; ++k) close_run(sorters_[k], pe);
+  const Buffer buffer = std::exchange(buffers_[pe], {});
+  open_[buffer.listed_at] = open_.back();
+  buffers_[open_.back()].listed_at = buffer.listed_at;
+  open_.pop_back();
+
+  u64 messages = 0, payload_bytes = 0;
+  for_each_run(buffer.data, buffer.used, [&](u64& bits) {
+    const Head head(bits);
+    bits = head.with(Head::kUrgent, buffer.urgent).bits();
+    if (is_response(head.opcode())) return;
+    messages += head.count();
+    payload_bytes += u64{head.count()} * head.payload_bytes();
+  });
+  totals_.messages.add(messages);
+  totals_.payload_bytes.add(payload_bytes);
+  if (pe != pe_) totals_.remote_messages.add(messages);
+  totals_.flushes[static_cast<int>(reason)].add(1);
+  links_.send(pe, buffer.data, buffer.used);
+}
+
+}  // namespace scree::detail

@@ -1,0 +1,237 @@
+#include "host/proxy/rail.hpp"
+
+namespace scree::detail {
+namespace {
+
+/// Spill above the first mark pauses the send rings of the whole job, until it is below the second.
+constexpr u64 kBrakeOnBytes = 256 << 10, kBrakeOffBytes = 64 << 10;
+
+/// A step reads this much of a ring at most, so that a flood cannot keep it from its other duties.
+constexpr u64 kWordsPerStep = 16384;
+
+constexpr std::size_t kFixedBytes = sizeof(RailCounters) + kInboxChunks * (sizeof(Chunk) + sizeof(u64));
+
+std::size_t buffers_at(const RailOptions& options) { return kFixedBytes + 2 * sizeof(u64) * options.ring_words; }
+
+RailMemory lay_out(u8* shared, u32 ring_words) {
+  auto* counters = reinterpret_cast<RailCounters*>(shared);
+  auto* inbox = reinterpret_cast<Chunk*>(counters + 1);
+  auto* done = reinterpret_cast<u64*>(inbox + kInboxChunks);
+  u64* rings = done + kInboxChunks;
+  return {counters, {rings, rings + ring_words}, inbox, done, ring_words};
+}
+
+/// Leaves a cache line alone that other threads poll.
+void update(Total& total, u64 value) {
+  if (total.get() != value) total.set(value);
+}
+
+}  // namespace
+
+std::size_t Rail::shared_bytes(const RailOptions& options, u32 n_pes) {
+  return buffers_at(options) + Links::buffers_needed(n_pes) * options.buffer_bytes;
+}
+
+Rail::Rail(JobState& job, RailOptions options, u8* shared, std::unique_ptr<Transport> transport)
+    : job_(job),
+      options_(std::move(options)),
+      memory_(lay_out(shared, options_.ring_words)),
+      totals_(job.n_pes),
+      links_(job, options_, totals_, shared + buffers_at(options_), std::move(transport)),
+      aggregator_(links_, options_, totals_, job.pe, job.n_pes),
+      inbox_(memory_, links_, job, options_.origin),
+      sends_(memory_, Ring::send, options_.origin),
+      replies_(memory_, Ring::reply, options_.origin),
+      get_window_(std::clamp<u64>(u64{8192} * job.n_pes, 1 << 16, 1 << 20)) {
+  memory_.counters->quiet = options_.origin;
+  for (Total* total : {&sent_, &applied_, &answerable_, &done_chunks_}) total->set(options_.origin);
+  settled_.set(options_.origin - 2);
+  fence_.reserve(job.n_pes);
+}
+
+Counts Rail::counts() const {
+  // Applied first: what a message caused is counted as sent before the message is counted as applied.
+  const u64 applied = applied_.get(), sent = sent_.get();
+  return {sent, applied, answerable_.get()};
+}
+
+bool Rail::step(Clock::time_point now) {
+  bool moved = links_.poll();
+  if (job_.failed()) return moved;
+  // Pairs with the release in Core::await_termination. Read before the send ring, which then holds all that it ever will.
+  const u64 ended = job_.finishing.load(std::memory_order_acquire);
+
+  // Replies go first, and whether or not the send ring is stuck: appliers wait for this ring.
+  moved |= drain_spill();
+  moved |= drain_replies();
+  moved |= retire();
+  moved |= drain_sends();
+  moved |= tend_fence();
+  watch_spill();
+
+  for (const u32 pe : links_.waiting_peers()) aggregator_.hurry(pe, true);
+  links_.waiting_peers().clear();
+  moved |= inbox_.publish();
+  const bool finishing = ended == job_.epoch.load() && sends_.empty() && inbox_.idle() && spill_.empty();
+  moved |= aggregator_.flush(now, finishing);
+  links_.send_pending();
+  moved |= inbox_.publish();  // what this PE has just sent to itself
+
+  update(pending_chunks_, inbox_.pending());
+  update(done_chunks_, inbox_.done());
+  update(settled_, finishing && aggregator_.empty() && inbox_.idle() && quiet_.idle() ? ended : ended - 1);
+  return moved;
+}
+
+/// Must come before any of the record's messages can leave; see termination.hpp.
+void Rail::count(const Record& record) {
+  const Head head = record.head();
+  if (is_request(head.opcode()) || head.opcode() == Opcode::send) answerable_.add(head.count());
+  if (head.opcode() == Opcode::get_into) gets_ += head.count();
+  sent_.add(head.count());
+}
+
+/// Takes a record from message `next` on, and returns whether all of it is taken.
+bool Rail::take(const Record& record, u32& next) {
+  switch (record.head().opcode()) {
+    case Opcode::flush: aggregator_.hurry_all(true); return true;
+    case Opcode::quiet: quiet_.marker(sends_.position() + record_words(record.head())); return true;
+    case Opcode::signal:
+      signals_.push(record);
+      quiet_.signal_held();
+      return true;
+    default:
+      next = aggregator_.sort(record, next);
+      if (next < record.head().count()) return false;
+      next = 0;
+      return true;
+  }
+}
+
+bool Rail::drain_spill() {
+  if (spill_.empty()) return false;
+  const u64 bytes = spill_.bytes();
+  const u32 next = next_spilled_;
+  while (!spill_.empty() && take(spill_.front(), next_spilled_)) spill_.pop();
+  if (spill_.empty()) aggregator_.hurry_all(false);  // somebody may have asked for these replies meanwhile
+  return spill_.bytes() != bytes || next_spilled_ != next;
+}
+
+bool Rail::drain_replies() {
+  const u64 start = replies_.position();
+  while (replies_.position() - start < kWordsPerStep) {
+    const std::optional<Record> record = replies_.front();
+    if (!record) break;
+    count(*record);
+    if (!spill_.empty() || !take(*record, next_spilled_)) spill_.push(*record);
+    replies_.pop(*record);
+  }
+  replies_.release();
+  return replies_.position() != start;
+}
+
+/// Outstanding gets are kept within a window, which bounds the replies that this PE can pile up elsewhere. It
+/// reopens only when half empty, or batches would shrink to whatever the last replies made room for.
+bool Rail::held_for_gets() {
+  gets_throttled_ = gets_ >= (gets_throttled_ ? get_window_ / 2 : get_window_);
+  return gets_throttled_ || fence_awaits_gets_;
+}
+
+bool Rail::drain_sends() {
+  const u64 start = sends_.position();
+  const u32 next = next_send_;
+  while (sends_.position() - start < kWordsPerStep && !links_.braked()) {
+    if (held_for_gets() && !send_counted_) {
+      press_destinations();
+      break;
+    }
+    const std::optional<Record> record = sends_.front();
+    if (!record) break;
+    if (!std::exchange(send_counted_, true)) count(*record);
+    if (!take(*record, next_send_)) break;
+    send_counted_ = false;
+    sends_.pop(*record);
+    sends_.release();
+  }
+  return sends_.position() != start || next_send_ != next;
+}
+
+bool Rail::retire() {
+  const u64 before = inbox_.done();
+  const Inbox::Retired retired = inbox_.retire(replies_.position());
+  if (retired.messages != 0) applied_.add(retired.messages);
+  gets_ -= retired.replies;
+  if (gets_ == 0) fence_awaits_gets_ = false;
+  return inbox_.done() != before;
+}
+
+/// Flushes every buffer, and asks every destination to answer at once.
+void Rail::press_destinations() {
+  aggregator_.hurry_all(true);
+  for (u32 pe = 0; pe < job_.n_pes; ++pe) links_.ask(pe, links_.window(pe).next() + (aggregator_.holds(pe) ? 1 : 0));
+}
+
+bool Rail::tend_fence() {
+  bool moved = false;
+  if (quiet_.fence_up()) {
+    std::erase_if(fence_, [&](const auto& goal) { return reached(links_.window(goal.first).acknowledged(), goal.second); });
+    if (!fence_.empty() || fence_awaits_gets_) return false;
+    if (const std::optional<u64> position = quiet_.lower_fence()) {
+      // Pairs with the acquire of those who wait in quiet().
+      std::atomic_ref(memory_.counters->quiet).store(*position, std::memory_order_release);
+    }
+    signalled_.clear();
+    moved = true;
+  }
+  moved |= release_signals();
+  if (!quiet_.wants_fence()) return moved;
+
+  quiet_.raise_fence();
+  // Replies come back in no order, so only a count of zero proves that the earlier ones are in. The send ring
+  // waits until then.
+  fence_awaits_gets_ = quiet_.covers_marker() && gets_ != 0;
+  press_destinations();
+  for (u32 pe = 0; pe < job_.n_pes; ++pe) {
+    fence_.emplace_back(pe, links_.window(pe).next() + (aggregator_.holds(pe) ? 1 : 0));
+  }
+  return true;
+}
+
+bool Rail::release_signals() {
+  bool moved = false;
+  for (; quiet_.may_release(); moved = true) {
+    const Record record = signals_.front();
+    const std::span addresses(record.addresses(), record.head().count());
+    // Flags that hash alike are merely ordered without need.
+    const auto flag = [&](u64 address) { return address_of(pe_in(address), offset_in(address)) * kMaxArrays + record.head().target(); };
+    const auto repeats = [&](u64 address) { return signalled_.contains(flag(address)); };
+    // A second signal to a flag waits for the first, or the older value might stay.
+    if (next_signal_ == 0 && std::any_of(addresses.begin(), addresses.end(), repeats)) {
+      quiet_.hold_the_rest();
+      return true;
+    }
+    next_signal_ = aggregator_.sort(record, next_signal_);
+    for (const u64 address : addresses) aggregator_.hurry(pe_in(address), true);
+    if (next_signal_ < addresses.size()) break;
+    for (const u64 address : addresses) signalled_.insert(flag(address));
+    next_signal_ = 0;
+    signals_.pop();
+    quiet_.signal_released();
+  }
+  return moved;
+}
+
+void Rail::watch_spill() {
+  const u64 bytes = spill_.bytes() + signals_.bytes();
+  if (bytes > totals_.peak_spill_bytes.get()) totals_.peak_spill_bytes.set(bytes);
+  if (bytes > options_.spill_limit) {
+    // Blocking here would deadlock: the handlers that wait would hold the credits that the spill needs.
+    throw Error(text("the spill of messages that handlers sent and that could not leave yet has passed its limit of ",
+                     size_text(static_cast<double>(options_.spill_limit)),
+                     " per rail; send less per epoch or raise SCREE_SPILL_LIMIT"));
+  }
+  const u64 mark = links_.own_brake_on() ? kBrakeOffBytes : kBrakeOnBytes;
+  links_.set_brake(bytes > std::min(mark, options_.spill_limit / 4));
+}
+
+}  // namespace scree::detail

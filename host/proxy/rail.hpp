@@ -1,0 +1,78 @@
+// One rail: two rings, an inbox and a transport, moved along by step(). It has no thread of its own, never calls
+// CUDA and never waits.
+#pragma once
+
+#include <unordered_set>
+
+#include "host/protocol/quiet.hpp"
+#include "host/protocol/termination.hpp"
+#include "host/proxy/aggregator.hpp"
+#include "host/proxy/inbox.hpp"
+#include "host/proxy/record_queue.hpp"
+#include "host/proxy/ring_reader.hpp"
+
+namespace scree::detail {
+
+class Rail {
+ public:
+  /// The memory that the rail shares with kernels.
+  static std::size_t shared_bytes(const RailOptions& options, u32 n_pes);
+
+  /// `shared` is zeroed and aligned to 128 bytes.
+  Rail(JobState& job, RailOptions options, u8* shared, std::unique_ptr<Transport> transport);
+
+  /// Returns whether anything moved. Throws Error for a batch that it refuses, and for too much spill.
+  bool step(Clock::time_point now);
+
+  Links& links() { return links_; }
+  const RailMemory& memory() const { return memory_; }
+
+  // Any thread may call these.
+  const RailTotals& totals() const { return totals_; }
+  Counts counts() const;
+  /// Whether the rail has read all that the kernels of `epoch` sent, and has nothing left to do for now.
+  bool settled(u64 epoch) const { return settled_.get() == epoch; }
+  /// Chunks that wait for an applier or are being applied, and how many were ever done.
+  u64 pending_chunks() const { return pending_chunks_.get(); }
+  u64 done_chunks() const { return done_chunks_.get(); }
+
+ private:
+  void count(const Record& record);
+  bool take(const Record& record, u32& next);
+  bool drain_spill();
+  bool drain_replies();
+  bool drain_sends();
+  bool held_for_gets();
+  bool retire();
+  void press_destinations();
+  bool tend_fence();
+  bool release_signals();
+  void watch_spill();
+
+  JobState& job_;
+  const RailOptions options_;
+  const RailMemory memory_;
+  RailTotals totals_;
+  Links links_;
+  Aggregator aggregator_;
+  Inbox inbox_;
+  RingReader sends_, replies_;
+
+  RecordQueue spill_, signals_;
+  u32 next_send_ = 0, next_spilled_ = 0, next_signal_ = 0;  // within the oldest record of each
+  bool send_counted_ = false;
+
+  const u64 get_window_;
+  u64 gets_ = 0;  // get_into calls whose values have not come back
+  bool gets_throttled_ = false;
+
+  QuietTracker quiet_;
+  std::vector<std::pair<u32, u64>> fence_;  // each PE and how far it has yet to acknowledge
+  bool fence_awaits_gets_ = false;
+  std::unordered_set<u64> signalled_;  // the flags that have been signalled since the last fence
+
+  alignas(64) Total sent_;
+  Total applied_, answerable_, settled_, pending_chunks_, done_chunks_;
+};
+
+}  // namespace scree::detail

@@ -1,0 +1,46 @@
+// A rail's settings, and the totals that it keeps.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <functional>
+
+#include "host/common.hpp"
+
+namespace scree::detail {
+
+struct RailOptions {
+  u32 ring_words = 0;
+  u32 buffer_bytes = 0;
+  Clock::duration flush_timeout{};
+  u64 spill_limit = 0;
+  bool aggregation = true;
+  bool loopback = false;
+  /// Asked about each open buffer in each step.
+  std::function<bool(u32 destination, u32 bytes, u32 messages, Clock::duration age)> flush_policy;
+  /// Where all counters start. Tests put it just below their wrap.
+  u64 origin = 0;
+};
+
+/// A total that one thread at a time adds to, and any may read.
+class Total {
+ public:
+  void add(u64 amount) { set(value_.load(std::memory_order_relaxed) + amount); }
+  void set(u64 value) { value_.store(value, std::memory_order_release); }
+  u64 get() const { return value_.load(std::memory_order_acquire); }
+
+ private:
+  std::atomic<u64> value_ = 0;
+};
+
+enum class FlushReason : u8 { full, timeout, waiter, finish, policy };
+
+struct RailTotals {
+  explicit RailTotals(u32 n_pes) : bytes_to(n_pes) {}
+
+  Total messages, remote_messages, payload_bytes, wire_bytes, control_bytes, batches, peak_spill_bytes;
+  std::array<Total, 5> flushes;  // by FlushReason
+  std::vector<Total> bytes_to;
+};
+
+}  // namespace scree::detail

@@ -1,0 +1,237 @@
+// UCX active messages: shared memory, TCP, InfiniBand and RoCE.
+#include <ucp/api/ucp.h>
+
+#include <cstdlib>
+#include <deque>
+
+#include "host/transport/transport.hpp"
+
+namespace scree::detail {
+namespace {
+
+constexpr unsigned kBatchMessage = 1, kControlMessage = 2;
+constexpr u32 kControlInFlightPerPeer = 32;
+
+void check(ucs_status_t status, const char* what) {
+  if (status != UCS_OK) throw Error(text("UCX could not ", what, ": ", ucs_status_string(status)));
+}
+
+template <class T, void (*kFree)(T*)>
+using Handle = std::unique_ptr<T, std::integral_constant<void (*)(T*), kFree>>;
+
+/// Changes a default of UCX, unless the user has set its variable.
+void prefer(ucp_config_t* config, const char* name, const char* value) {
+  if (std::getenv(text("UCX_", name).c_str()) == nullptr) ucp_config_modify(config, name, value);
+}
+
+ucp_context_h open_context() {
+  ucp_config_t* raw = nullptr;
+  check(ucp_config_read(nullptr, nullptr, &raw), "read its settings");
+  const Handle<ucp_config_t, ucp_config_release> config(raw);
+  // Otherwise asking for reports of failed peers silently swaps shared memory for TCP.
+  prefer(raw, "MM_ERROR_HANDLING", "y");
+
+  ucp_params_t params{};
+  params.field_mask = UCP_PARAM_FIELD_FEATURES;
+  params.features = UCP_FEATURE_AM;
+  ucp_context_h context = nullptr;
+  check(ucp_init(&params, raw, &context), "start (see UCX_TLS and UCX_NET_DEVICES)");
+  return context;
+}
+
+ucp_worker_h open_worker(ucp_context_h context) {
+  ucp_worker_params_t params{};
+  params.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE;
+  params.thread_mode = UCS_THREAD_MODE_SERIALIZED;
+  ucp_worker_h worker = nullptr;
+  check(ucp_worker_create(context, &params, &worker), "create a worker");
+  return worker;
+}
+
+class UcxTransport final : public Transport {
+ public:
+  UcxTransport() : context_(open_context()), worker_(open_worker(context_.get())) {}
+
+  ~UcxTransport() override {
+    receiver_ = nullptr;
+    std::vector<void*> requests = {flush_};
+    for (const Peer& peer : peers_) {
+      if (peer.endpoint == nullptr || !peer.watched) continue;
+      ucp_request_param_t params{};
+      params.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS;
+      params.flags = UCP_EP_CLOSE_FLAG_FORCE;  // cancels what a dead peer never took
+      requests.push_back(ucp_ep_close_nbx(peer.endpoint, &params));
+    }
+    const auto deadline = Clock::now() + std::chrono::seconds(1);
+    for (void* request : requests) {
+      if (!UCS_PTR_IS_PTR(request)) continue;
+      while (ucp_request_check_status(request) == UCS_INPROGRESS && Clock::now() < deadline) poll();
+      ucp_request_free(request);
+    }
+    worker_.reset();  // may still call back into the members below
+  }
+
+  std::string name() const override { return "ucx"; }
+
+  Bytes address() override {
+    ucp_address_t* address = nullptr;
+    std::size_t size = 0;
+    check(ucp_worker_get_address(worker_.get(), &address, &size), "get its address");
+    const auto* first = reinterpret_cast<const u8*>(address);
+    Bytes copy(first, first + size);
+    ucp_worker_release_address(worker_.get(), address);
+    return copy;
+  }
+
+  void connect(u32 own_pe, const std::vector<Bytes>& addresses, Receiver& receiver) override {
+    receiver_ = &receiver;
+    listen(kBatchMessage, on_batch);
+    listen(kControlMessage, on_control);
+    peers_.resize(addresses.size());
+    for (u32 pe = 0; pe < addresses.size(); ++pe) {
+      Peer& peer = peers_[pe];
+      peer = {this, pe, pe != own_pe};
+      ucp_ep_params_t params{};
+      params.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS;
+      params.address = reinterpret_cast<const ucp_address_t*>(addresses[pe].data());
+      if (peer.watched) {
+        params.field_mask |= UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE | UCP_EP_PARAM_FIELD_ERR_HANDLER;
+        params.err_mode = UCP_ERR_HANDLING_MODE_PEER;
+        params.err_handler = {on_failure, &peer};
+      }
+      check(ucp_ep_create(worker_.get(), &params, &peer.endpoint),
+            text("connect to PE ", pe, " (see UCX_TLS and UCX_NET_DEVICES)").c_str());
+    }
+  }
+
+  bool send_batch(u32 pe, u8* buffer, std::size_t bytes) override {
+    Send& send = new_send(pe);
+    send.batch = buffer;
+    start(send, kBatchMessage, {buffer, bytes});
+    return true;
+  }
+
+  bool send_control(u32 pe, ByteView message) override {
+    if (peers_[pe].control_in_flight == kControlInFlightPerPeer) return false;
+    ++peers_[pe].control_in_flight;
+    Send& send = new_send(pe);
+    send.batch = nullptr;
+    send.control.assign(message.begin(), message.end());
+    start(send, kControlMessage, send.control);
+    return true;
+  }
+
+  bool poll() override { return ucp_worker_progress(worker_.get()) != 0; }
+
+  bool flushed() override {
+    if (spare_.size() != sends_.size()) return false;
+    if (flush_ == nullptr) {
+      const ucp_request_param_t params{};
+      flush_ = ucp_worker_flush_nbx(worker_.get(), &params);
+    }
+    if (UCS_PTR_IS_PTR(flush_)) {
+      if (ucp_request_check_status(flush_) == UCS_INPROGRESS) return false;
+      ucp_request_free(flush_);
+    }
+    flush_ = nullptr;
+    return true;
+  }
+
+ private:
+  struct Peer {
+    UcxTransport* transport = nullptr;
+    u32 pe = 0;
+    bool watched = false;
+    bool failed = false;
+    u32 control_in_flight = 0;
+    ucp_ep_h endpoint = nullptr;
+  };
+
+  struct Send {
+    Peer* peer = nullptr;
+    u8* batch = nullptr;
+    Bytes control;
+  };
+
+  void listen(unsigned id, ucp_am_recv_callback_t callback) {
+    ucp_am_handler_param_t params{};
+    params.field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_CB | UCP_AM_HANDLER_PARAM_FIELD_ARG;
+    params.id = id;
+    params.cb = callback;
+    params.arg = this;
+    check(ucp_worker_set_am_recv_handler(worker_.get(), &params), "set a message handler");
+  }
+
+  Send& new_send(u32 pe) {
+    if (spare_.empty()) spare_.push_back(&sends_.emplace_back());
+    Send& send = *spare_.back();
+    spare_.pop_back();
+    send.peer = &peers_[pe];
+    return send;
+  }
+
+  void start(Send& send, unsigned id, ByteView message) {
+    if (send.peer->failed) return finish(send, UCS_OK);
+    ucp_request_param_t params{};
+    params.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA | UCP_OP_ATTR_FIELD_FLAGS |
+                          UCP_OP_ATTR_FIELD_MEMORY_TYPE;
+    params.cb.send = [](void* request, ucs_status_t status, void* argument) {
+      auto& sent = *static_cast<Send*>(argument);
+      sent.peer->transport->finish(sent, status);
+      ucp_request_free(request);
+    };
+    params.user_data = &send;
+    params.flags = UCP_AM_SEND_FLAG_EAGER;      // a credit stands in for the rendezvous
+    params.memory_type = UCS_MEMORY_TYPE_HOST;  // or UCX's CUDA module would ask the driver
+    void* request = ucp_am_send_nbx(send.peer->endpoint, id, nullptr, 0, message.data(), message.size(), &params);
+    if (!UCS_PTR_IS_PTR(request)) finish(send, UCS_PTR_STATUS(request));
+  }
+
+  void finish(Send& send, ucs_status_t status) {
+    spare_.push_back(&send);
+    if (send.batch == nullptr) {
+      --send.peer->control_in_flight;
+    } else if (receiver_ != nullptr) {
+      receiver_->batch_sent(send.batch);
+    }
+    if (status != UCS_OK) on_failure(send.peer, nullptr, status);
+  }
+
+  static void on_failure(void* argument, ucp_ep_h /*endpoint*/, ucs_status_t status) {
+    auto& peer = *static_cast<Peer*>(argument);
+    Receiver* receiver = peer.transport->receiver_;
+    if (!peer.failed && receiver != nullptr) receiver->peer_failed(peer.pe, text("UCX: ", ucs_status_string(status)));
+    peer.failed = true;
+  }
+
+  static ucs_status_t on_batch(void* self, const void* /*header*/, std::size_t /*header_bytes*/, void* data,
+                               std::size_t bytes, const ucp_am_recv_param_t* /*params*/) {
+    Receiver* receiver = static_cast<UcxTransport*>(self)->receiver_;
+    if (u8* buffer = receiver != nullptr ? receiver->take_buffer(bytes) : nullptr) {
+      std::memcpy(buffer, data, bytes);
+      receiver->batch_arrived(buffer, bytes);
+    }
+    return UCS_OK;
+  }
+
+  static ucs_status_t on_control(void* self, const void* /*header*/, std::size_t /*header_bytes*/, void* data,
+                                 std::size_t bytes, const ucp_am_recv_param_t* /*params*/) {
+    Receiver* receiver = static_cast<UcxTransport*>(self)->receiver_;
+    if (receiver != nullptr) receiver->control_arrived({static_cast<const u8*>(data), bytes});
+    return UCS_OK;
+  }
+
+  Handle<ucp_context, ucp_cleanup> context_;
+  Handle<ucp_worker, ucp_worker_destroy> worker_;
+  Receiver* receiver_ = nullptr;
+  std::vector<Peer> peers_;
+  std::deque<Send> sends_;  // grows to the most that were ever in flight
+  std::vector<Send*> spare_;
+  void* flush_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<Transport> make_ucx_transport() { return std::make_unique<UcxTransport>(); }
+
+}  // namespace scree::detail
