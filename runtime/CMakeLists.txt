@@ -1,0 +1,33 @@
+configure_file(version.hpp.in include/scree/version.hpp @ONLY)
+
+# Shared, so that programs need not know of UCX or PMIx.
+add_library(scree SHARED
+  backend/cpu.cpp
+  backend/cpu_apply.cpp
+  backend/cpu_publish.cpp
+  backend/cpu_worker.cpp
+  backstop.cpp
+  core.cpp
+  epoch.cpp
+  fabric.cpp
+  machine.cpp
+  memory.cpp
+  runtime.cpp
+  settings.cpp
+  startup.cpp)
+add_library(scree::scree ALIAS scree)
+if(SCREE_CUDA)
+  target_sources(scree PRIVATE backend/cuda.cpp backend/cuda_kernels.cu)
+  target_link_libraries(scree PRIVATE CUDA::cudart)
+else()
+  target_sources(scree PRIVATE backend/no_cuda.cpp)
+endif()
+
+scree_own_target(scree)
+# Programs have the rings' layout compiled into them, so each release has its own binary interface.
+set_target_properties(scree PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_compile_options(scree PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
+target_include_directories(scree PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}/include>)
+target_link_libraries(scree PUBLIC scree_device PRIVATE scree_host)

@@ -1,0 +1,267 @@
+#include "runtime/backend/cpu_worker.hpp"
+
+#include "runtime/backend/cpu_apply.hpp"
+
+namespace scree::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A sender serves its inboxes once per this many messages: seldom enough to be cheap, and often enough for its
+/// records to be still in cache when it sorts them itself.
+constexpr u32 kMessagesPerServing = 2048;
+
+}  // namespace
+
+/// Holds the token, unless this thread has it already.
+class CpuWorker::Token {
+ public:
+  template <class... How>
+  explicit Token(CpuWorker& worker, How... how) : worker_(worker) {
+    if (worker.holds_token()) return;
+    lock_ = std::unique_lock(worker.token_, how...);
+    if (lock_) worker.holder_.store(std::this_thread::get_id(), std::memory_order_relaxed);
+  }
+  Token(const Token&) = delete;
+  Token& operator=(const Token&) = delete;
+  ~Token() {
+    if (lock_) worker_.holder_.store({}, std::memory_order_relaxed);
+  }
+
+ private:
+  CpuWorker& worker_;
+  std::unique_lock<std::mutex> lock_;
+};
+
+CpuWorker::CpuWorker(Fabric& fabric) : fabric_(fabric), job_(fabric.job()), distributions_(kMaxArrays) {
+  const u64 origin = fabric.options().rail.origin;
+  for (const auto& rail : fabric.rails()) {
+    for (const Ring ring : {Ring::send, Ring::reply}) side(ring).writers.emplace_back(rail->memory(), ring, origin);
+    next_chunk_.push_back(origin);
+  }
+}
+
+void CpuWorker::open(const Link& link, const HandlerCode& code) {
+  const Token token(*this);
+  link_ = link;
+  code_ = code;
+}
+
+void CpuWorker::close() {
+  const Token token(*this);
+  link_.reset();
+  discard_drafts();  // there are none, unless the job has failed
+}
+
+void CpuWorker::run(const LoopCode& loop) {
+  const Token token(*this);
+  try {
+    // Stretches of iterations are sized by the clock, so that slow bodies too publish and serve in good time.
+    std::size_t stretch = 16;
+    Clock::time_point start = Clock::now();
+    for (std::size_t done = 0; done < loop.iterations && !job_.failed();) {
+      const std::size_t end = done + std::min(stretch, loop.iterations - done);
+      loop.run_on_cpu(loop.context, loop.body, std::exchange(done, end), end);
+      poll();
+      Side& sends = side(Ring::send);
+      sends.rail = (sends.rail + 1) % sends.writers.size();
+
+      const Clock::time_point now = Clock::now();
+      const Clock::duration took = now - std::exchange(start, now);
+      if (took < 50us) stretch *= 2;
+      if (took > 200us) stretch = (stretch + 1) / 2;
+    }
+  } catch (const Interrupted&) {  // finish() throws the cause
+  }
+}
+
+bool CpuWorker::drain() {
+  const Token token(*this, std::try_to_lock);
+  return holds_token() && link_ ? serve() : fabric_.stand_in();
+}
+
+void CpuWorker::fault(const Fault& fault) {
+  job_.fail(describe(fault));
+  if (!holds_token()) fabric_.raise();  // called outside any loop, so there may be no finish() to come
+}
+
+void CpuWorker::interrupt() {
+  if (!holds_token()) fabric_.raise();
+  throw Interrupted{};
+}
+
+bool CpuWorker::admits(Opcode call, u64 epoch, std::optional<u32> array) {
+  if (job_.failed() && holds_token()) return false;
+  if (!link_ || link_->epoch != epoch) {
+    fault({FaultCode::finished_epoch, call, 0, 0});
+  } else if (array && job_.arrays[slot_of(*array)].id.load(std::memory_order_acquire) != *array) {
+    fault({FaultCode::freed_array, call, 0, 0});
+  }
+  return !job_.failed();
+}
+
+bool CpuWorker::renew(Ring ring, Head kind, u64 epoch) {
+  if (!admits(kind.opcode(), epoch, has_offset(kind.opcode()) ? std::optional(kind.target()) : std::nullopt)) return false;
+  Draft& open = draft(ring, kind);
+  Side& own = side(ring);
+  Sheet* sheet = std::find_if(own.sheets.data(), own.sheets.data() + own.open, [&](const Sheet& s) { return s.draft == &open; });
+  if (sheet != own.sheets.data() + own.open) {
+    publish_sheet(ring, *sheet, false);
+    if (ring == Ring::send && unserved_ >= kMessagesPerServing) {
+      const Token token(*this);
+      serve();
+    }
+  } else {
+    if (own.open == kSheets) publish(ring, false);
+    sheet = &own.sheets[own.open++];
+  }
+  sheet->draft = &open;
+  sheet->kind = kind.kind();
+  open = {Draft::key_of(kind, epoch), sheet->words, sheet->words + Draft::capacity(kind.payload_words())};
+  return true;
+}
+
+void CpuWorker::publish(Ring ring, bool urgent) {
+  Side& own = side(ring);
+  for (u32 k = 0; k < own.open; ++k) {
+    publish_sheet(ring, own.sheets[k], urgent);
+    *own.sheets[k].draft = {};
+  }
+  own.open = 0;
+}
+
+void CpuWorker::discard_drafts() {
+  for (Side& own : sides_) {
+    for (; own.open > 0; --own.open) *own.sheets[own.open - 1].draft = {};
+  }
+}
+
+void CpuWorker::publish_sheet(Ring ring, Sheet& sheet, bool urgent) {
+  Side& own = side(ring);
+  const Head kind = sheet.kind.with(Head::kUrgent, urgent || own.urgent || sheet.kind.opcode() == Opcode::answer);
+  const u32 words = kind.payload_words(), most = record_capacity(words, own.writers[0].size());
+  const auto count = static_cast<u32>(std::exchange(sheet.draft->next, sheet.words) - sheet.words);
+  DraftSlice slice{sheet.words, Draft::capacity(words), has_offset(kind.opcode()) ? &distributions_[slot_of(kind.target())] : nullptr};
+
+  for (u32 done = 0; done < count; done += most, slice.where += most) {
+    const u32 part = std::min(most, count - done);
+    const bool uniform = words == 1 && all_equal(slice.where + slice.column, part);
+    if (!write(ring, own.rail, kind.with_count(part).with(Head::kUniform, uniform), slice) || done + part == count) break;
+  }
+  if (ring == Ring::send) unserved_ += count;
+}
+
+bool CpuWorker::write(Ring ring, u32 rail, Head head, const DraftSlice& messages) {
+  RingWriter& writer = side(ring).writers[rail];
+  if (!await(ring, [&] { return writer.has_room(record_words(head)); })) return false;
+  writer.write(head, messages);
+  fabric_.wake();
+  return true;
+}
+
+/// False if the job fails first. A sender applies meanwhile; a handler only waits for the proxy.
+template <class Ready>
+bool CpuWorker::await(Ring ring, Ready ready) {
+  if (ready()) return true;
+  const Token token(*this);
+  for (Backoff backoff(fabric_.options().crowded); !job_.failed();) {
+    const bool moved = ring == Ring::send ? serve() : fabric_.stand_in();
+    if (ready()) return true;
+    if (moved) {
+      backoff.reset();
+    } else {
+      backoff.pause();
+    }
+  }
+  return false;
+}
+
+void CpuWorker::poll() {
+  publish(Ring::send, false);
+  serve();
+}
+
+bool CpuWorker::serve() {
+  unserved_ = 0;
+  const bool moved = fabric_.stand_in();
+  bool applied = false;
+  for (u32 rail = 0; rail < next_chunk_.size(); ++rail) applied |= serve_rail(rail);
+  if (applied) {
+    // Credits and replies should not wait for the next serving.
+    fabric_.wake();
+    fabric_.stand_in();
+  }
+  return moved || applied;
+}
+
+bool CpuWorker::serve_rail(u32 rail) {
+  const RailMemory& memory = fabric_.rails()[rail]->memory();
+  // Pairs with the release in Inbox::publish.
+  const u64 tail = std::atomic_ref(memory.counters->inbox_tail).load(std::memory_order_acquire);
+  u64& next = next_chunk_[rail];
+  if (next == tail) return false;
+
+  Side& replies = side(Ring::reply);
+  replies.rail = rail;
+  for (; next != tail && !job_.failed(); ++next) {
+    const Chunk& chunk = memory.inbox[next % kInboxChunks];
+    replies.urgent = Head(chunk.head).has(Head::kUrgent);
+    try {
+      if (Head(chunk.head).opcode() == Opcode::send) {
+        code_.apply_on_cpu(chunk, *link_, code_.handlers);
+      } else {
+        apply_builtin(chunk, *link_);
+      }
+    } catch (...) {
+      job_.fail(text("a handler threw an exception: ", current_exception_text()));
+    }
+    publish(Ring::reply, false);
+    if (job_.failed()) break;  // messages may have been dropped, so the chunk must never count as applied
+    // Pairs with the acquire in Inbox::retire.
+    std::atomic_ref(memory.done[next % kInboxChunks]).store(done_word(next, replies.writers[rail].tail()), std::memory_order_release);
+  }
+  return !job_.failed();
+}
+
+void CpuWorker::begin_direct(Opcode call, u64 epoch, u32 array, u32 bytes) {
+  if (!admits(call, epoch, array)) interrupt();
+  tally_.bytes += bytes;
+  // A body may spin on such calls, waiting for a message.
+  if (++tally_.messages % 256 == 0) poll();
+}
+
+void CpuWorker::await_answer() {
+  publish(Ring::send, true);
+  const bool answered = [&] {
+    const Token token(*this);
+    return await(Ring::send, [&] { return std::exchange(answer().ready, 0) != 0; });
+  }();
+  if (!answered) interrupt();
+}
+
+void CpuWorker::quiet(u64 epoch) {
+  if (!admits(Opcode::quiet, epoch)) interrupt();
+  publish(Ring::send, false);
+  const std::vector<RingWriter>& writers = side(Ring::send).writers;
+  for (u32 rail = 0; rail < writers.size(); ++rail) write(Ring::send, rail, marker(Opcode::quiet), {});
+  for (u32 rail = 0; rail < writers.size(); ++rail) {
+    const std::atomic_ref quiet(fabric_.rails()[rail]->memory().counters->quiet);
+    // Pairs with the release in Rail::tend_fence.
+    await(Ring::send, [&] { return reached(quiet.load(std::memory_order_acquire), writers[rail].tail()); });
+  }
+  if (job_.failed()) interrupt();
+}
+
+void CpuWorker::wait(u64 epoch, u32 array, bool (*ready)(void*), void* argument) {
+  if (!admits(Opcode::wait_until, epoch, array)) interrupt();
+  const bool satisfied = [&] {
+    const Token token(*this);
+    if (ready(argument)) return true;
+    publish(Ring::send, false);
+    for (u32 rail = 0; rail < next_chunk_.size(); ++rail) write(Ring::send, rail, marker(Opcode::flush), {});
+    return await(Ring::send, [&] { return ready(argument); });
+  }();
+  if (!satisfied) interrupt();
+}
+
+}  // namespace scree::detail

@@ -1,0 +1,79 @@
+// The CPU backend's one worker, which takes the place of a GPU's warps: it runs loop bodies, publishes what they
+// send, and applies what arrives. It is whichever thread holds the token: the host thread or the backstop.
+#pragma once
+
+#include <thread>
+
+#include "runtime/backend/cpu_publish.hpp"
+#include "runtime/backend/device.hpp"
+
+namespace scree::detail {
+
+class CpuWorker final : public Worker {
+ public:
+  explicit CpuWorker(Fabric& fabric);
+
+  void add_array(const ArrayView& array) { distributions_[slot_of(array.id)] = array.distribution; }
+  void open(const Link& link, const HandlerCode& code);
+  void run(const LoopCode& loop);
+  bool drain();
+  void close();
+  Device::Tally tally() const { return tally_; }
+
+  bool renew(Ring ring, Head kind, u64 epoch) override;
+  void publish(Ring ring, bool urgent) override;
+  void fault(const Fault& fault) override;
+  bool holds_token() const override { return holder_.load(std::memory_order_relaxed) == std::this_thread::get_id(); }
+  void begin_direct(Opcode call, u64 epoch, u32 array, u32 bytes) override;
+  void await_answer() override;
+  void quiet(u64 epoch) override;
+  void wait(u64 epoch, u32 array, bool (*ready)(void*), void* argument) override;
+
+ private:
+  static constexpr u32 kSheets = 32;
+
+  class Token;
+
+  /// The memory of an open draft.
+  struct Sheet {
+    Draft* draft;
+    Head kind;
+    alignas(64) u64 words[Draft::kWords];
+  };
+
+  struct Side {
+    std::vector<Sheet> sheets = std::vector<Sheet>(kSheets);
+    u32 open = 0;  // the sheets in use are the first ones
+    u32 rail = 0;
+    bool urgent = false;
+    std::vector<RingWriter> writers;  // by rail
+  };
+
+  Side& side(Ring ring) { return sides_[static_cast<int>(ring)]; }
+  bool admits(Opcode call, u64 epoch, std::optional<u32> array = {});
+  void publish_sheet(Ring ring, Sheet& sheet, bool urgent);
+  bool write(Ring ring, u32 rail, Head head, const DraftSlice& messages);
+  void discard_drafts();
+  bool serve();
+  bool serve_rail(u32 rail);
+  void poll();
+  template <class Ready>
+  bool await(Ring ring, Ready ready);
+  [[noreturn]] void interrupt();
+
+  Fabric& fabric_;
+  JobState& job_;
+  std::vector<Distribution> distributions_;  // by slot
+
+  std::mutex token_;
+  std::atomic<std::thread::id> holder_;
+  std::optional<Link> link_;  // while an epoch is open
+  HandlerCode code_{};
+  std::vector<u64> next_chunk_;  // by rail
+
+  std::array<Side, 2> sides_;  // by Ring; only the host thread uses the send side
+  u32 unserved_ = 0;           // messages sent since the inboxes were last served
+  Device::Tally tally_;
+};
+
+}  // namespace scree::detail

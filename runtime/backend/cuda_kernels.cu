@@ -1,0 +1,8 @@
+// The library's own device code.
+#include <scree/detail/kernels.cuh>
+
+namespace scree::detail {
+
+Kernel plain_drain_kernel() { return CudaCompiler::drain_kernel<>(); }
+
+}  // namespace scree::detail

@@ -1,0 +1,63 @@
+// What the runtime asks of a backend. Calls throw Error with a cause that does not yet name the PE.
+#pragma once
+
+#include <scree/config.hpp>
+#include <scree/detail/code.hpp>
+
+#include "runtime/fabric.hpp"
+
+namespace scree::detail {
+
+class Device {
+ public:
+  /// Messages that were applied on the spot, and that no proxy has counted.
+  struct Tally {
+    u64 messages = 0, bytes = 0;
+  };
+
+  virtual ~Device() = default;
+
+  virtual Backend backend() const = 0;
+  virtual std::string name() const = 0;
+
+  /// Zeroed, and aligned to 256 bytes.
+  virtual void* allocate(std::size_t bytes) = 0;
+  virtual void release(void* memory) noexcept = 0;
+  /// Between any two of host and backend memory; complete on return.
+  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+
+  /// Zeroed memory that both kernels and proxies can reach. Called once; it lives as long as the device.
+  virtual u8* allocate_shared(std::size_t bytes) = 0;
+  virtual void attach(Fabric& fabric) = 0;
+  /// Makes refs to an array valid, or stale.
+  virtual void add_array(const ArrayView& array) = 0;
+  virtual void remove_array(u32 id) noexcept = 0;
+
+  /// `code.handlers` stays valid until close(). The link has its backend's pointer filled in.
+  virtual void open(Link& link, const HandlerCode& code, std::optional<CUstream_st*> stream) = 0;
+  virtual CUstream_st* stream() const = 0;
+  /// Lets an exception from the body pass.
+  virtual void run(const LoopCode& loop) = 0;
+  /// After this no more work is given; kernels_ended() tells when it has all run.
+  virtual void seal() = 0;
+  virtual bool kernels_ended() = 0;
+  /// Sees to it that what is in the inboxes gets applied, and returns whether it did anything. The one call that
+  /// the backstop's thread makes too; it does nothing outside an epoch.
+  virtual bool drain() = 0;
+  /// Waits for every kernel of the epoch, which has ended or been aborted. `context_escaped`: the user has one.
+  virtual void close(bool context_escaped) = 0;
+
+  virtual Tally tally() = 0;
+};
+
+std::unique_ptr<Device> make_cpu_device();
+
+/// Why the CUDA backend cannot be used, if it cannot.
+std::optional<std::string> cuda_obstacle();
+/// `device` is a number, or -1 to choose by `rank_on_node`. Sets it to the one chosen.
+std::unique_ptr<Device> make_cuda_device(int& device, u32 rank_on_node);
+
+/// Of a build with CUDA: the drain kernel for epochs without handlers.
+Kernel plain_drain_kernel();
+
+}  // namespace scree::detail

@@ -1,0 +1,55 @@
+#include "runtime/backstop.hpp"
+
+#include <pthread.h>
+
+namespace scree::detail {
+
+using namespace std::chrono_literals;
+
+Backstop::~Backstop() {
+  stopping_ = true;
+  doorbell_.ring();
+  thread_.join();
+}
+
+void Backstop::epoch_opened() {
+  // Sequentially consistent, with run(). Waking it for each of thousands of short epochs would cost more than they do.
+  open_ = true;
+  if (dormant_) doorbell_.ring();
+}
+
+void Backstop::run() {
+  pthread_setname_np(pthread_self(), "scree-backstop");
+  u64 last_epoch = fabric_.job().epoch;
+  std::optional<u64> stood_at;
+  while (!stopping_) {
+    const bool waiting = needed() && fabric_.pending_chunks() != 0;
+    if (waiting && stood_at == fabric_.done_chunks()) serve();
+    stood_at = waiting ? std::optional(fabric_.done_chunks()) : std::nullopt;
+
+    const u64 epoch = fabric_.job().epoch;
+    dormant_ = std::exchange(last_epoch, epoch) == epoch;
+    if (open_) dormant_ = false;
+    doorbell_.sleep(dormant_ ? 1s : waiting ? 200us : 2ms);
+    dormant_ = false;
+  }
+}
+
+/// Stays at it while messages keep coming: their sender may be waiting for each answer.
+void Backstop::serve() {
+  try {
+    Backoff backoff(fabric_.options().crowded);
+    for (auto last_work = Clock::now(); needed() && Clock::now() - last_work < 20ms;) {
+      if (device_.drain()) {
+        backoff.reset();
+        last_work = Clock::now();
+      } else {
+        backoff.pause();
+      }
+    }
+  } catch (const std::exception& error) {
+    fabric_.job().fail(error.what());
+  }
+}
+
+}  // namespace scree::detail

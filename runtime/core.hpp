@@ -1,0 +1,74 @@
+// The state behind a Runtime, which its arrays and epochs share.
+#pragma once
+
+#include <scree/layout.hpp>
+#include <scree/stats.hpp>
+
+#include "runtime/backstop.hpp"
+#include "runtime/startup.hpp"
+
+namespace scree::detail {
+
+class Core {
+ public:
+  Core(const Config* config, const Hooks& hooks);
+
+  /// What ~Runtime does. `unwinding`: an exception is on its way out, so the other PEs cannot be waited for.
+  void leave(bool unwinding) noexcept;
+
+  u32 pe() const { return fabric().job().pe; }
+  u32 n_pes() const { return fabric().job().n_pes; }
+  const Config& config() const { return member_.config; }
+  Device& device() const { return *member_.device; }
+  Fabric& fabric() const { return *member_.fabric; }
+  Stats stats() const;
+
+  /// Runs a collective, and keeps an open epoch moving meanwhile.
+  Collective collective(Collective::Plan plan);
+  void check_root(const char* call, int root) const;
+
+  /// Throws for a call of this PE alone, and leaves the job running. If the exception then ends the Runtime or an
+  /// epoch, the other PEs are told this cause.
+  [[noreturn]] void refuse(const std::string& cause);
+
+  // Memory; in memory.cpp.
+  ArrayView make_array(u64 size, u64 element_bytes, Scalar scalar, Layout layout);
+  ArrayView make_buffer(u64 size, u64 element_bytes);
+  /// Messages may be on their way to it, so during an epoch this takes effect at the end.
+  void release(const ArrayView& view) noexcept;
+  void copy(void* to, const void* from, std::size_t bytes);
+
+  // Epochs; in epoch.cpp.
+  Link open_epoch(const HandlerCode& code, std::optional<CUstream_st*> stream);
+  bool is_open(u64 epoch) const { return epoch_ && epoch_->id == epoch; }
+  void context_escapes() { epoch_->context_escaped = true; }
+  void run_loop(const LoopCode& loop);
+  void finish();
+  void abandon_epoch(bool unwinding) noexcept;
+
+ private:
+  struct EpochState {
+    u64 id;
+    u64 handlers;
+    bool context_escaped = false;
+    bool has_looped = false;
+  };
+  struct alignas(64) Line {
+    u8 bytes[64];
+  };
+
+  std::string exception_left(const char* what) const;
+  void await_termination();
+  void close_epoch() noexcept;
+
+  Membership member_;
+  std::optional<Backstop> backstop_;
+  Termination termination_;
+  u64 epochs_opened_ = 0;
+  std::optional<EpochState> epoch_;
+  std::vector<Line> handlers_;  // a copy, which the backstop can use wherever the Epoch object moves
+  std::vector<ArrayView> released_;
+  std::string last_refusal_;
+};
+
+}  // namespace scree::detail

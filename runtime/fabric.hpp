@@ -1,0 +1,96 @@
+// A PE's rails and proxies, as its host thread uses them: to wait, to run collectives and to leave the job.
+#pragma once
+
+#include "host/bootstrap/rendezvous.hpp"
+#include "host/proxy/proxy.hpp"
+
+namespace scree::detail {
+
+class Fabric {
+ public:
+  struct Options {
+    RailOptions rail;
+    u32 rails = 1;
+    Clock::duration timeout{};
+    bool stands_in = false;  // the thread that waits steps the rails, for want of a core for the proxies
+    bool crowded = false;
+  };
+
+  static std::size_t shared_bytes(const Options& options, u32 n_pes);
+
+  /// `shared` is zeroed, aligned to 128 bytes and outlives the fabric. `make_transport` may be empty for one PE.
+  Fabric(Rendezvous& rendezvous, const Options& options, u8* shared, const TransportFactory& make_transport);
+
+  // The start, with an exchange of addresses between the first two.
+  Bytes addresses() const;
+  void connect(const std::vector<Bytes>& addresses);
+  void start();
+
+  JobState& job() { return job_; }
+  PeMemory& memory() { return memory_; }
+  const std::vector<std::unique_ptr<Rail>>& rails() const { return rails_; }
+  const Options& options() const { return options_; }
+  const std::string& transport_name() const { return transport_name_; }
+
+  /// For threads that wait: steps the rails if that is up to them, and returns whether anything moved.
+  bool stand_in();
+  /// For threads that have just given the proxies work.
+  void wake();
+
+  /// Sums of the rails' figures of the same names.
+  u64 pending_chunks() const;
+  u64 done_chunks() const;
+
+  /// Whether the job has failed in a way that the host thread must no longer wait out.
+  bool halted() const;
+  /// Throws the job's failure.
+  [[noreturn]] void raise();
+  /// Fails the job on every PE, and throws.
+  [[noreturn]] void fail(const std::string& cause);
+  /// Whether the host thread has been thrown the failure.
+  bool raised() const { return raised_; }
+
+  /// Makes an Error from `call`, which arose on this PE alone, the job's failure.
+  template <class Call>
+  auto guard(Call call) {
+    try {
+      return call();
+    } catch (const Error& error) {
+      fail(error.what());
+    }
+  }
+
+  /// Waits until `done()`, calling `work()`, which returns whether it did any. Throws if the job fails first.
+  template <class Done, class Work>
+  void wait(Done done, Work work) {
+    for (Backoff backoff(options_.crowded); !done();) {
+      if (halted()) raise();
+      if (work()) {
+        backoff.reset();
+      } else {
+        backoff.pause();
+      }
+    }
+  }
+
+  /// Runs a collective to its end. `work` is as for wait(), and has to call stand_in().
+  Collective run(Collective::Plan plan, const std::function<bool()>& work);
+
+  /// Meets the other PEs for the last time unless the job has failed, tells them if it has, and disconnects.
+  void leave(const Call& last_call);
+
+ private:
+  static constexpr std::chrono::seconds kGrace{2};
+
+  const Options options_;
+  PeMemory& memory_;
+  JobState job_;
+  std::string transport_name_ = "none";
+  std::vector<Bytes> addresses_;
+  std::optional<ControlPlane> control_;
+  std::vector<std::unique_ptr<Rail>> rails_;
+  std::vector<std::unique_ptr<Proxy>> proxies_;
+  bool raised_ = false;
+};
+
+}  // namespace scree::detail

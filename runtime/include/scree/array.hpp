@@ -1,0 +1,67 @@
+#pragma once
+
+#include <span>
+
+#include <scree/array_ref.hpp>
+#include <scree/detail/storage.hpp>
+
+namespace scree {
+
+/// Owns an array that is spread over all PEs; see Runtime::array. Copies are complete on return. One that is
+/// destroyed during an epoch keeps its memory until the epoch ends.
+template <class T>
+class Array {
+ public:
+  using value_type = T;
+
+  Array() = default;
+
+  ArrayRef<T> ref() const { return ArrayRef<T>(storage_.view()); }
+  /// Elements on all PEs together.
+  std::size_t size() const { return ref().size(); }
+  std::size_t local_size() const { return ref().local_size(); }
+  /// This PE's elements: a device pointer on the CUDA backend.
+  T* local_data() const { return ref().local_data(); }
+
+  /// Sets this PE's elements.
+  void fill(const T& value) { storage_.fill(&value); }
+  std::vector<T> local_to_host() const { return storage_.template to_host<T>(); }
+  /// `values` has local_size() elements.
+  void local_from_host(std::span<const T> values) {
+    storage_.from_host("local_from_host()", values.data(), values.size());
+  }
+  /// Collective. The whole array, in order, on `root`; empty on the other PEs.
+  std::vector<T> gather(int root = 0) const { return storage_.template gather<T>(root); }
+
+ private:
+  friend class Runtime;
+  explicit Array(detail::Storage storage) : storage_(std::move(storage)) {}
+
+  detail::Storage storage_;
+};
+
+/// Owns memory of this PE alone; see Runtime::buffer.
+template <class T>
+class Buffer {
+ public:
+  using value_type = T;
+
+  Buffer() = default;
+
+  /// A device pointer on the CUDA backend.
+  T* data() const { return static_cast<T*>(storage_.view().elements); }
+  std::size_t size() const { return storage_.view().local_size; }
+
+  void fill(const T& value) { storage_.fill(&value); }
+  std::vector<T> to_host() const { return storage_.template to_host<T>(); }
+  /// `values` has size() elements.
+  void from_host(std::span<const T> values) { storage_.from_host("from_host()", values.data(), values.size()); }
+
+ private:
+  friend class Runtime;
+  explicit Buffer(detail::Storage storage) : storage_(std::move(storage)) {}
+
+  detail::Storage storage_;
+};
+
+}  // namespace scree

@@ -1,0 +1,73 @@
+// Users' loop bodies and handlers, compiled for each backend and handed to the library without their types.
+#pragma once
+
+#include <span>
+#include <typeinfo>
+
+#include <scree/context.hpp>
+
+struct CUstream_st;
+
+namespace scree::detail {
+
+/// A kernel, with the two calls of the CUDA runtime that it was registered with. They return a cudaError_t.
+struct Kernel {
+  const void* entry = nullptr;  // null unless nvcc compiled the code
+  int (*load)(const void* entry) = nullptr;
+  int (*launch)(const void* entry, unsigned blocks, unsigned threads, void** arguments, CUstream_st* stream) = nullptr;
+};
+
+struct MessageType {
+  const char* name;
+  u32 bytes;
+};
+
+struct HandlerCode {
+  const void* handlers;  // a HandlerList
+  std::size_t handlers_bytes;
+  std::span<const MessageType> messages;
+  void (*apply_on_cpu)(const Chunk& chunk, const Link& link, const void* handlers);
+  Kernel drain;  // (Link, HandlerList)
+};
+
+struct LoopCode {
+  const void* context;
+  const void* body;
+  std::size_t iterations;
+  void (*run_on_cpu)(const void* context, const void* body, std::size_t begin, std::size_t end);
+  Kernel kernel;  // (Context, Body, iterations, GpuState*)
+};
+
+inline constexpr unsigned kLoopThreads = 256, kDrainThreads = 128;
+
+template <class... Handlers>
+void apply_on_cpu([[maybe_unused]] const Chunk& chunk, [[maybe_unused]] const Link& link,
+                  [[maybe_unused]] const void* handlers) {
+#ifndef __CUDA_ARCH__
+  apply_chunk(Team::alone(), chunk, link, *static_cast<const HandlerList<Handlers...>*>(handlers));
+#endif
+}
+
+template <class Ctx, class Body>
+void run_on_cpu(const void* context, const void* body, std::size_t begin, std::size_t end) {
+  // Private copies stay in registers: the compiler can see that no message is stored over them.
+  Ctx ctx = *static_cast<const Ctx*>(context);
+  constexpr bool kCheap = std::is_trivially_copyable_v<Body> && sizeof(Body) <= 1024;
+  std::conditional_t<kCheap, Body, Body&> own = *static_cast<Body*>(const_cast<void*>(body));
+  for (std::size_t i = begin; i < end; ++i) own(ctx, i);
+}
+
+// Runtime and Epoch are the same types in .cpp and .cu files. Only the templates that launch differ, and they
+// take one of these as a defaulted parameter, so that the linker keeps both versions.
+struct PlainCompiler {
+  template <class... Handlers>
+  static Kernel drain_kernel() {
+    return {};
+  }
+  template <class Ctx, class Body>
+  static Kernel loop_kernel() {
+    return {};
+  }
+};
+
+}  // namespace scree::detail

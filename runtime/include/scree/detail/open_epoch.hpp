@@ -1,0 +1,33 @@
+// The part of Epoch that does not depend on the handlers' types.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include <scree/detail/code.hpp>
+
+namespace scree::detail {
+
+class Core;
+
+class OpenEpoch {
+ public:
+  OpenEpoch(std::shared_ptr<Core> core, const HandlerCode& code, std::optional<CUstream_st*> stream);
+  OpenEpoch(OpenEpoch&&) noexcept = default;
+  OpenEpoch& operator=(OpenEpoch&&) = delete;
+  ~OpenEpoch();
+
+  /// `for_user`: the context leaves the runtime's hands, and may be kept past finish().
+  const Link& link(bool for_user) const;
+  CUstream_st* stream() const;
+  void for_each(const LoopCode& loop);
+  void finish();
+
+ private:
+  Core& still_open(const char* call) const;
+
+  std::shared_ptr<Core> core_;
+  Link link_;
+};
+
+}  // namespace scree::detail

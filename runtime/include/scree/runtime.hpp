@@ -1,0 +1,134 @@
+#pragma once
+
+#include <iterator>
+#include <string>
+
+#include <scree/array.hpp>
+#include <scree/config.hpp>
+#include <scree/epoch.hpp>
+#include <scree/error.hpp>
+#include <scree/layout.hpp>
+#include <scree/stats.hpp>
+
+namespace scree {
+
+enum class Op { sum, min, max };
+
+namespace detail {
+
+struct Hooks;
+
+template <class R>
+concept Range = requires(R& range) {
+  std::data(range);
+  std::size(range);
+};
+
+template <Range R>
+using ElementOf = std::remove_cvref_t<decltype(*std::data(std::declval<R&>()))>;
+
+template <class T>
+concept Value = !Range<T>;
+
+}  // namespace detail
+
+/// This process's place in a job: one PE. One thread at a time may use it and its arrays and epochs.
+///
+/// Every PE makes the collective calls in the same order and with matching arguments. A failure throws Error on
+/// every PE; after any but an InputError, each later collective call throws it again.
+class Runtime {
+ public:
+  /// Collective. Joins the job with Config::from_env().
+  Runtime();
+  explicit Runtime(const Config& config);
+  /// For the project's own tests.
+  Runtime(const Config& config, const detail::Hooks& hooks);
+  Runtime(Runtime&&) noexcept = default;
+  Runtime& operator=(Runtime&&) = delete;
+  /// Collective. Arrays and buffers stay readable after it.
+  ~Runtime();
+
+  int pe() const;
+  int n_pes() const;
+  Backend backend() const;
+  /// The name of the GPU, or of the CPU on the CPU backend.
+  std::string device_name() const;
+  /// "ucx", or "none" for a single PE without loopback.
+  std::string transport_name() const;
+  /// The settings in force, with what was left open filled in.
+  const Config& config() const;
+  Stats stats() const;
+
+  /// Collective. `n` zeroed elements, spread over all PEs.
+  template <class T>
+  Array<T> array(std::size_t n, Layout layout = Layout::block());
+  /// `n` zeroed elements for this PE alone.
+  template <class T>
+  Buffer<T> buffer(std::size_t n);
+
+  /// Collective. Opens an epoch with zero or more handlers: trivially copyable functors that have a nested type
+  /// Message and `template <class Ctx> SCREE_FN void operator()(Ctx&, const Message&) const`.
+  template <class Compiler = detail::ThisCompiler, class... Handlers>
+  [[nodiscard]] Epoch<Handlers...> epoch(Handlers... handlers) {
+    return open_epoch<Compiler>(std::nullopt, handlers...);
+  }
+  template <class Compiler = detail::ThisCompiler, class... Handlers>
+  [[nodiscard]] Epoch<Handlers...> epoch(OnStream on, Handlers... handlers) {
+    return open_epoch<Compiler>(on.stream, handlers...);
+  }
+
+  /// Collective. One whole epoch that runs `body(ctx, i)` for each i below this PE's own `n`.
+  template <class Body, class Compiler = detail::ThisCompiler>
+  void for_each(std::size_t n, Body body) {
+    Epoch<> only = epoch<detail::PlainCompiler>();
+    only.for_each<Body, Compiler>(n, std::move(body));
+    only.finish();
+  }
+
+  // Collectives on host memory. A value gives a result; a contiguous range is broadcast or reduced in place.
+
+  void barrier();
+
+  template <detail::Value T>
+  T broadcast(T value, int root);
+  template <detail::Range R>
+  void broadcast(R&& range, int root);
+
+  /// Every PE gets the same bits, from floating-point sums too.
+  template <detail::Value T>
+  T all_reduce(T value, Op op);
+  template <detail::Range R>
+  void all_reduce(R&& range, Op op);
+
+  /// In the order of the PEs. Ranges may differ in length.
+  template <detail::Value T>
+  std::vector<T> all_gather(const T& value);
+  template <detail::Range R>
+  std::vector<detail::ElementOf<const R>> all_gather(const R& range);
+
+  /// Sends the first counts[0] elements to PE 0, the next counts[1] to PE 1, and so on. Returns what this PE was
+  /// sent, in the order of the senders.
+  template <detail::Range R, detail::Range Counts = std::vector<std::size_t>>
+  std::vector<detail::ElementOf<const R>> all_to_all(const R& range, const Counts& counts);
+
+ private:
+  using Bytes = std::vector<detail::u8>;
+  using Reduce = void (*)(void* lower, const void* upper, std::size_t count, Op op);
+
+  template <class Compiler, class... Handlers>
+  Epoch<Handlers...> open_epoch(std::optional<Stream> stream, const Handlers&... handlers);
+
+  detail::Storage make_array(std::size_t n, std::size_t element_bytes, detail::Scalar scalar, Layout layout);
+  detail::Storage make_buffer(std::size_t n, std::size_t element_bytes);
+  void broadcast_bytes(void* data, std::size_t count, std::size_t element_bytes, int root);
+  void reduce_bytes(void* data, std::size_t count, std::size_t element_bytes, unsigned family, Op op, Reduce reduce);
+  Bytes gather_bytes(const void* data, std::size_t count, std::size_t element_bytes);
+  Bytes exchange_bytes(const void* data, std::size_t count, std::size_t element_bytes, const std::vector<std::size_t>& counts);
+
+  std::shared_ptr<detail::Core> core_;
+  int exceptions_at_start_ = std::uncaught_exceptions();
+};
+
+}  // namespace scree
+
+#include <scree/detail/runtime.inl>

@@ -1,0 +1,26 @@
+// What this process may use of its machine.
+#pragma once
+
+#include <sched.h>
+
+#include "host/common.hpp"
+
+namespace scree::detail {
+
+std::string host_name();
+std::string cpu_name();
+
+/// The affinity that this thread inherited.
+cpu_set_t allowed_cpus();
+
+/// How many cores a PE can call its own, given the affinities of all PEs on its machine (its own among them) and
+/// its control group's quota.
+double share_of_cores(const cpu_set_t& own, const std::vector<cpu_set_t>& all);
+
+/// Memory that can be taken without swapping or passing the control group's limit.
+u64 available_host_memory();
+
+/// Throws Error if `bytes` are not available. The kernel would promise them, and then end the process.
+void require_host_memory(double bytes);
+
+}  // namespace scree::detail

@@ -1,0 +1,198 @@
+// Arrays and buffers: their allocation, which arrays' PEs agree on, and copies to and from the host.
+#include <bit>
+#include <cmath>
+
+#include <scree/detail/storage.hpp>
+
+#include "runtime/core.hpp"
+#include "runtime/machine.hpp"
+
+namespace scree::detail {
+namespace {
+
+/// Counts across Runtimes, so that a ref from an earlier one is stale too.
+std::atomic<u64> next_serial = 0;
+
+/// The length of an allocation. Throws Error if it cannot exist.
+std::size_t bytes_for(u64 elements, u64 element_bytes) {
+  const double bytes = static_cast<double>(elements) * static_cast<double>(element_bytes);
+  if (elements <= kMaxLocalElements && bytes < std::ldexp(1, 56)) return elements * element_bytes;
+  throw Error(text("it needs ", size_text(bytes), " of memory on this PE, which can hold at most 2^40 elements"));
+}
+
+std::string too_large(const char* what, u64 size, u64 element_bytes, const std::exception& error) {
+  return text(what, " of ", size, " elements of ", element_bytes, " bytes is too large: ", error.what());
+}
+
+/// What the PEs settle before an array is made.
+struct Vacancy {
+  u64 serial = 0;
+  u64 taken[kMaxArrays / 64] = {};  // PEs destroy their arrays at different times
+
+  void merge(const Vacancy& other) {
+    serial = std::max(serial, other.serial);
+    for (std::size_t k = 0; k < std::size(taken); ++k) taken[k] |= other.taken[k];
+  }
+
+  /// 0 if every slot is taken.
+  u32 id() const {
+    constexpr u64 kSerials = (u64{1} << Head::kTargetBits) / kMaxArrays - 1;
+    for (u32 k = 0; k < std::size(taken); ++k) {
+      if (~taken[k] != 0) return static_cast<u32>(1 + serial % kSerials) * kMaxArrays + 64 * k + std::countr_one(taken[k]);
+    }
+    return 0;
+  }
+};
+
+/// Merges the PEs' vacancies, and throws on all of them the error of the first that has one.
+Vacancy agree(Core& core, const Call& call, const Vacancy& own, const std::string& error) {
+  Bytes data;
+  append(data, bytes_of(own));
+  if (!error.empty()) append(data, bytes_in(error_text(core.pe(), error)));
+  const auto merge = [](Bytes& lower, const Bytes& upper) {
+    auto merged = read_as<Vacancy>(lower);
+    merged.merge(read_as<Vacancy>(upper));
+    if (lower.size() == sizeof(Vacancy)) lower = upper;
+    std::memcpy(lower.data(), &merged, sizeof merged);
+  };
+  Collective done = core.collective({call, std::move(data), merge});
+  ByteView result = done.data();
+  const auto vacancy = take_front<Vacancy>(result);
+  if (!result.empty()) throw InputError(string_from(result));
+  return vacancy;
+}
+
+}  // namespace
+
+ArrayView Core::make_array(u64 size, u64 element_bytes, Scalar scalar, Layout layout) {
+  const Call call{Call::Kind::array, static_cast<u32>(element_bytes), size, layout.elements_per_page(), static_cast<u64>(scalar)};
+  JobState& job = fabric().job();
+  Vacancy vacancy{next_serial};
+  for (u32 slot = 0; slot < kMaxArrays; ++slot) vacancy.taken[slot / 64] |= u64{job.arrays[slot].id != 0} << slot % 64;
+
+  // Room is checked before any PE takes its part, because PEs on one machine draw on the same memory.
+  ArrayView view{.pe = pe()};
+  std::string error;
+  try {
+    bytes_for(size / n_pes(), element_bytes);  // also keeps the size within what a Distribution can divide
+    view.distribution = Distribution(size, layout.elements_per_page(), n_pes());
+    view.local_size = view.distribution.size_on(pe());
+    double on_machine = 0;
+    for (const u32 user : member_.host_memory_users) {
+      on_machine += static_cast<double>(bytes_for(view.distribution.size_on(user), element_bytes));
+    }
+    if (device().backend() == Backend::cpu) require_host_memory(on_machine);
+  } catch (const Error& cause) {
+    error = too_large("an array", size, element_bytes, cause);
+  }
+  vacancy = agree(*this, call, vacancy, error);
+  next_serial = vacancy.serial + 1;
+  if (vacancy.id() == 0) refuse(text("at most ", kMaxArrays, " arrays can exist at once"));
+
+  // The second meeting also keeps messages from reaching a PE that does not know the array yet.
+  try {
+    if (view.local_size != 0) view.elements = device().allocate(bytes_for(view.local_size, element_bytes));
+    view.id = vacancy.id();
+    device().add_array(view);
+    ArrayEntry& entry = job.arrays[slot_of(view.id)];
+    entry.element_bytes = static_cast<u32>(element_bytes);
+    entry.scalar = scalar;
+    entry.elements = address_from(view.elements);
+    entry.local_size = view.local_size;
+    entry.id.store(view.id, std::memory_order_release);  // pairs with the acquires of proxies and the worker
+  } catch (const Error& cause) {
+    error = too_large("an array", size, element_bytes, cause);
+  }
+  try {
+    agree(*this, call, vacancy, error);
+  } catch (const Error&) {
+    release(view);
+    throw;
+  }
+  return view;
+}
+
+ArrayView Core::make_buffer(u64 size, u64 element_bytes) {
+  try {
+    const std::size_t bytes = bytes_for(size, element_bytes);
+    if (device().backend() == Backend::cpu) require_host_memory(static_cast<double>(bytes));
+    return {{}, bytes == 0 ? nullptr : device().allocate(bytes), size};
+  } catch (const Error& cause) {
+    refuse(too_large("a buffer", size, element_bytes, cause));
+  }
+}
+
+void Core::release(const ArrayView& view) noexcept {
+  if (epoch_) return released_.push_back(view);
+  if (view.id != 0) {
+    fabric().job().arrays[slot_of(view.id)].id = 0;
+    device().remove_array(view.id);
+  }
+  if (view.elements != nullptr) device().release(view.elements);
+}
+
+void Core::copy(void* to, const void* from, std::size_t bytes) {
+  if (bytes != 0) fabric().guard([&] { device().copy(to, from, bytes); });
+}
+
+Storage::~Storage() {
+  if (core_) core_->release(view_);
+}
+
+void Storage::copy_out(void* to) const {
+  if (core_) core_->copy(to, view_.elements, view_.local_size * element_bytes_);
+}
+
+void Storage::from_host(const char* call, const void* from, std::size_t count) {
+  if (count != view_.local_size) {
+    const std::string cause = text(call, " was given ", count, " elements for a size of ", view_.local_size, " on this PE");
+    if (core_) core_->refuse(cause);
+    throw Error("scree: " + cause);
+  }
+  if (core_) core_->copy(view_.elements, from, count * element_bytes_);
+}
+
+void Storage::fill(const void* value) {
+  if (view_.local_size == 0) return;
+  // A stretch is made on the host and then doubled in place, which needs no kernel for the element's type.
+  const std::size_t total = view_.local_size * element_bytes_;
+  Bytes stretch;
+  while (stretch.size() < std::min<std::size_t>(total, 1 << 16)) append(stretch, {static_cast<const u8*>(value), element_bytes_});
+  auto* elements = static_cast<u8*>(view_.elements);
+  core_->copy(elements, stretch.data(), stretch.size());
+  for (std::size_t done = stretch.size(); done < total; done *= 2) core_->copy(elements + done, elements, std::min(done, total - done));
+}
+
+std::vector<u8> Storage::gather_bytes(int root) const {
+  if (!core_) throw Error("scree: gather() on an Array that has no storage");
+  core_->check_root("gather()", root);
+  const Distribution& distribution = view_.distribution;
+  const u32 pe = core_->pe(), n_pes = core_->n_pes();
+  const bool is_root = pe == static_cast<u32>(root);
+
+  Bytes own(view_.local_size * element_bytes_);
+  copy_out(own.data());
+  Collective::Plan plan{{Call::Kind::gather, static_cast<u32>(element_bytes_), distribution.size(), static_cast<u64>(root), view_.id}};
+  if (!is_root) {
+    plan.outgoing.push_back({static_cast<u32>(root), std::move(own)});
+    core_->collective(std::move(plan));
+    return {};
+  }
+
+  for (u32 from = 0; from < n_pes; ++from) {
+    if (from != pe) plan.incoming.push_back({from, {}});
+  }
+  Collective done = core_->collective(std::move(plan));
+  done.incoming().push_back({pe, std::move(own)});
+  Bytes whole(distribution.size() * element_bytes_);
+  for (const auto& [from, part] : done.incoming()) {
+    const u64 size = part.size() / element_bytes_;
+    for (u64 offset = 0; offset < size; offset += distribution.page()) {
+      std::memcpy(&whole[distribution.index_at(from, offset) * element_bytes_], &part[offset * element_bytes_],
+                  std::min(distribution.page(), size - offset) * element_bytes_);
+    }
+  }
+  return whole;
+}
+
+}  // namespace scree::detail

@@ -1,0 +1,17 @@
+// Reading and checking the settings, beyond what Config shows.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <scree/config.hpp>
+
+namespace scree::detail {
+
+/// Throws InputError, naming the variable, for a field that is out of range.
+void validate(const Config& config);
+
+/// One line for each SCREE_* variable that is set and means nothing.
+std::vector<std::string> warnings_about_environment();
+
+}  // namespace scree::detail

@@ -1,0 +1,242 @@
+#include "runtime/startup.hpp"
+
+#include <bit>
+#include <iostream>
+#include <set>
+
+#include <scree/detail/this_compiler.hpp>
+
+#include "runtime/machine.hpp"
+#include "runtime/settings.hpp"
+
+namespace scree::detail {
+namespace {
+
+// Facts about the process, not about a Runtime.
+std::atomic<bool> has_cuda_code = false, has_warned = false;
+
+/// Runs `step` and gathers what it returns on each PE. If it throws on any, throws on all.
+template <class Step>
+std::vector<Bytes> agree(Rendezvous& rendezvous, Step step) {
+  enum Outcome : u8 { kFine, kError, kInputError };
+  Bytes mine;
+  Outcome outcome = kFine;
+  try {
+    mine = step();
+  } catch (const std::exception& error) {
+    append(mine, bytes_in(error_text(rendezvous.pe, error.what())));
+    outcome = dynamic_cast<const InputError*>(&error) != nullptr ? kInputError : kError;
+  }
+  mine.push_back(outcome);
+
+  std::vector<Bytes> all;
+  try {
+    all = rendezvous.all_gather(mine);
+  } catch (const Error& error) {
+    if (outcome == kFine) throw Error(error_text(rendezvous.pe, error.what()));
+    all = {mine};
+  }
+  for (Bytes& part : all) {
+    if (part.empty()) throw Error(error_text(rendezvous.pe, "the bootstrap lost a PE's data"));
+    const u8 theirs = part.back();
+    part.pop_back();
+    if (theirs == kInputError) throw InputError(string_from(part));
+    if (theirs != kFine) throw Error(string_from(part));
+  }
+  return all;
+}
+
+struct Whereabouts {
+  std::string host, node;
+  cpu_set_t cpus;
+
+  Bytes encode() const {
+    Bytes bytes;
+    append(bytes, bytes_of(kWireVersion));
+    append_part(bytes, bytes_in(host));
+    append_part(bytes, bytes_in(node));
+    append(bytes, bytes_of(cpus));
+    return bytes;
+  }
+
+  static Whereabouts decode(ByteView bytes) {
+    if (take_front<u8>(bytes) != kWireVersion) throw Error("the PEs run versions of Scree that cannot talk to each other");
+    return {string_from(take_part(bytes)), string_from(take_part(bytes)), take_front<cpu_set_t>(bytes)};
+  }
+};
+
+/// What a PE has found and chosen by itself, followed on the wire by its warnings.
+struct Choice {
+  u64 buffer_size;
+  u32 rails_set, rails_wished;
+  u32 on_cpu, unused;
+};
+
+class Joiner {
+ public:
+  Joiner(Membership& member, const Hooks& hooks) : member_(member), config_(member.config), hooks_(hooks) {}
+
+  void join(const Config* given) {
+    Rendezvous& rendezvous = *member_.rendezvous;
+    const auto places = agree(rendezvous, [&] { return read_settings(given); });
+    const auto choices = agree(rendezvous, [&] { return choose_device(places); });
+    const auto addresses = agree(rendezvous, [&] { return build(choices); });
+    agree(rendezvous, [&] {
+      member_.fabric->connect(addresses);
+      return Bytes{};
+    });
+    member_.fabric->start();
+  }
+
+ private:
+  Bytes read_settings(const Config* given) {
+    config_ = given != nullptr ? *given : Config::from_env();
+    validate(config_);
+    if (member_.rendezvous->n_pes > kMaxPes) throw Error(text("a job may have at most ", kMaxPes, " PEs"));
+    if (config_.node.empty()) config_.node = host_name();
+    return Whereabouts{host_name(), config_.node, allowed_cpus()}.encode();
+  }
+
+  Bytes choose_device(const std::vector<Bytes>& places) {
+    const u32 pe = member_.rendezvous->pe;
+    const Whereabouts own = Whereabouts::decode(places[pe]);
+    std::vector<cpu_set_t> affinities;
+    u32 rank_on_node = 0;
+    for (u32 other = 0; other < places.size(); ++other) {
+      const Whereabouts place = Whereabouts::decode(places[other]);
+      if (other < pe && place.node == own.node) ++rank_on_node;
+      if (place.host != own.host) continue;
+      neighbours_.push_back(other);
+      affinities.push_back(place.cpus);
+    }
+    cores_ = share_of_cores(own.cpus, affinities);
+
+    std::vector<std::string> warnings = warnings_about_environment();
+    if (config_.backend != Backend::cpu) {
+      const bool pointless = !config_.backend && !has_cuda_code;
+      const auto obstacle = pointless ? "this program was not compiled by nvcc" : cuda_obstacle();
+      if (obstacle && config_.backend) throw InputError(text("SCREE_BACKEND=cuda, but ", *obstacle));
+      if (obstacle) warnings.push_back(text("using the CPU backend, because ", *obstacle, " (SCREE_BACKEND=cpu says so silently)"));
+      config_.backend = obstacle ? Backend::cpu : Backend::cuda;
+    }
+    const bool on_cpu = config_.backend == Backend::cpu;
+    member_.device = on_cpu ? make_cpu_device() : make_cuda_device(config_.device, rank_on_node);
+
+    // One worker keeps one proxy busy. A GPU can feed many, and two cores are left to the program and the driver.
+    const u32 wished = on_cpu ? 1 : static_cast<u32>(std::clamp(cores_ - 2, 1.0, 8.0));
+    Bytes bytes;
+    append(bytes, bytes_of(Choice{config_.buffer_size, static_cast<u32>(config_.rails), wished, on_cpu ? 1U : 0U, 0}));
+    for (const std::string& warning : warnings) append_part(bytes, bytes_in(warning));
+    return bytes;
+  }
+
+  /// Rail k talks to rail k and a batch must fit a receive buffer, so these two settings are the job's.
+  void settle_shared_settings(const std::vector<Choice>& choices) {
+    u32 set = 0, set_by = 0, wished = kMaxRails;
+    for (u32 pe = 0; pe < choices.size(); ++pe) {
+      const Choice& choice = choices[pe];
+      if (choice.buffer_size != choices[0].buffer_size) {
+        throw InputError(text("SCREE_BUFFER_SIZE must be the same on every PE, but is ", choices[0].buffer_size, " on PE 0 and ",
+                         choice.buffer_size, " on PE ", pe));
+      }
+      wished = std::min(wished, choice.rails_wished);
+      if (choice.rails_set == 0) continue;
+      if (set != 0 && set != choice.rails_set) {
+        throw InputError(text("SCREE_RAILS must be the same on every PE, but is ", set, " on PE ", set_by, " and ",
+                         choice.rails_set, " on PE ", pe));
+      }
+      set = choice.rails_set, set_by = pe;
+    }
+    config_.rails = static_cast<int>(set != 0 ? set : wished);
+  }
+
+  Fabric::Options fabric_options() {
+    const bool on_cpu = config_.backend == Backend::cpu;
+    // The CPU worker's ring should stay in cache. A GPU's has to cover the time that its head takes to be seen.
+    if (config_.queue_size == 0) config_.queue_size = on_cpu ? 64 << 10 : 1 << 20;
+    config_.queue_size = std::bit_floor(config_.queue_size);
+    config_.buffer_size -= config_.buffer_size % 128;
+    config_.transport = scree::Transport::ucx;
+    config_.routing = Routing::direct;
+
+    Fabric::Options options;
+    options.rails = config_.rails;
+    options.timeout = config_.timeout;
+    const bool spare_cores = cores_ >= 1 + config_.rails;
+    options.stands_in = hooks_.stands_in.value_or(on_cpu && !spare_cores);
+    options.crowded = options.stands_in ? cores_ < 1 : !spare_cores;
+
+    RailOptions& rail = options.rail;
+    rail.ring_words = config_.queue_size / sizeof(u64);
+    rail.buffer_bytes = config_.buffer_size;
+    rail.flush_timeout = config_.flush_timeout;
+    rail.spill_limit = config_.spill_limit / config_.rails;
+    rail.aggregation = config_.aggregation;
+    rail.loopback = config_.loopback;
+    rail.origin = hooks_.counter_origin;
+    if (config_.flush_policy) {
+      rail.flush_policy = [policy = config_.flush_policy](u32 pe, u32 bytes, u32 messages, Clock::duration age) {
+        return policy({static_cast<int>(pe), bytes, messages, age});
+      };
+    }
+    return options;
+  }
+
+  Bytes build(const std::vector<Bytes>& encoded) {
+    Rendezvous& rendezvous = *member_.rendezvous;
+    std::vector<Choice> choices;
+    std::set<std::string> warnings;
+    for (ByteView bytes : encoded) {
+      choices.push_back(take_front<Choice>(bytes));
+      while (!bytes.empty()) warnings.insert(string_from(take_part(bytes)));
+    }
+    if (rendezvous.pe == 0 && !warnings.empty() && !has_warned.exchange(true)) {
+      for (const std::string& warning : warnings) std::cerr << text("scree: warning: ", warning, '\n');
+    }
+    settle_shared_settings(choices);
+    std::copy_if(neighbours_.begin(), neighbours_.end(), std::back_inserter(member_.host_memory_users),
+                 [&](u32 pe) { return choices[pe].on_cpu != 0; });
+
+    const Fabric::Options options = fabric_options();
+    const std::size_t bytes = Fabric::shared_bytes(options, rendezvous.n_pes);
+    u8* shared = nullptr;
+    try {
+      require_host_memory(static_cast<double>(bytes) * static_cast<double>(neighbours_.size()));
+      shared = member_.device->allocate_shared(bytes);
+    } catch (const Error& error) {
+      throw InputError(text("there is no room for the rings and buffers (SCREE_QUEUE_SIZE, SCREE_BUFFER_SIZE, SCREE_RAILS): ", error.what()));
+    }
+
+    TransportFactory make_transport = hooks_.make_transport;
+    if (!make_transport && (rendezvous.n_pes > 1 || config_.loopback)) {
+      make_transport = [](u32 /*rail*/) { return make_ucx_transport(); };
+    }
+    member_.fabric = std::make_unique<Fabric>(rendezvous, options, shared, make_transport);
+    member_.device->attach(*member_.fabric);
+    return member_.fabric->addresses();
+  }
+
+  Membership& member_;
+  Config& config_;
+  const Hooks& hooks_;
+  std::vector<u32> neighbours_;  // the PEs on this machine, this one too
+  double cores_ = 1;
+};
+
+}  // namespace
+
+bool note_cuda_code() noexcept { return has_cuda_code = true; }
+
+Membership join(const Config* config, const Hooks& hooks) {
+  Membership member;
+  try {
+    const Bootstrap* own = config != nullptr && config->bootstrap ? &*config->bootstrap : nullptr;
+    member.rendezvous = own != nullptr ? callback_rendezvous(own->pe, own->n_pes, own->all_gather) : rendezvous_from_environment();
+  } catch (const Error& error) {
+    throw Error(text("scree: ", error.what()));
+  }
+  Joiner(member, hooks).join(config);
+  return member;
+}
+
+}  // namespace scree::detail

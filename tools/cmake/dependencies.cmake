@@ -1,0 +1,27 @@
+# Finds the libraries by their files, which works for system packages and for any prefix in CMAKE_PREFIX_PATH.
+
+function(scree_find name package header)
+  cmake_parse_arguments(PARSE_ARGV 3 arg "" "" "LIBRARIES;HINTS")
+  add_library(scree_dependency::${name} INTERFACE IMPORTED)
+  find_path(SCREE_${name}_INCLUDE ${header} PATHS ${arg_HINTS})
+  set(found ${SCREE_${name}_INCLUDE})
+  foreach(library ${arg_LIBRARIES})
+    find_library(SCREE_${library}_LIBRARY ${library})
+    target_link_libraries(scree_dependency::${name} INTERFACE ${SCREE_${library}_LIBRARY})
+    list(APPEND found ${SCREE_${library}_LIBRARY})
+  endforeach()
+  if(found MATCHES "-NOTFOUND")
+    message(FATAL_ERROR "${name} was not found. Install it (${package} on Debian and Ubuntu), "
+                        "or add its prefix to CMAKE_PREFIX_PATH.")
+  endif()
+  target_include_directories(scree_dependency::${name} INTERFACE ${SCREE_${name}_INCLUDE})
+endfunction()
+
+find_package(Threads REQUIRED)
+scree_find(UCX libucx-dev ucp/api/ucp.h LIBRARIES ucp ucs)
+scree_find(PMIx libpmix-dev pmix.h LIBRARIES pmix HINTS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/pmix2/include)
+scree_find(Boost libboost-dev boost/lockfree/spsc_queue.hpp)
+if(SCREE_BUILD_PROGRAMS)
+  scree_find(CLI11 libcli11-dev CLI/CLI.hpp)
+  scree_find(JSON nlohmann-json3-dev nlohmann/json.hpp)
+endif()

@@ -1,0 +1,31 @@
+# What all of the project's own targets have in common.
+
+# Warnings and sanitizers. A .cu file is CUDA where there is a toolkit, and plain C++ where there is none.
+function(scree_own_target target)
+  set(warnings -Wall -Wextra $<$<BOOL:${SCREE_WERROR}>:-Werror>)
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:${warnings}>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;-Xcompiler=-Wall,-Wextra>"
+    "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${SCREE_WERROR}>>:--Werror=all-warnings;-Xcompiler=-Werror>")
+  if(SCREE_SANITIZE)
+    set(flags -O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all)
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${SCREE_SANITIZE};${flags}>")
+    target_link_options(${target} PRIVATE $<HOST_LINK:-fsanitize=${SCREE_SANITIZE}>)
+  endif()
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF INSTALL_RPATH_USE_LINK_PATH ON)
+
+  if(NOT SCREE_CUDA)
+    get_target_property(sources ${target} SOURCES)
+    list(FILTER sources INCLUDE REGEX "\\.cu$")
+    set_source_files_properties(${sources} PROPERTIES LANGUAGE CXX)
+  endif()
+endfunction()
+
+# A program that is installed, and that finds the library wherever the prefix is moved.
+function(scree_program target)
+  add_executable(${target} ${ARGN})
+  scree_own_target(${target})
+  file(RELATIVE_PATH to_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH "$ORIGIN/${to_library}")
+  install(TARGETS ${target})
+endfunction()

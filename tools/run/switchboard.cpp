@@ -1,0 +1,78 @@
+#include "tools/run/switchboard.hpp"
+
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <cerrno>
+
+namespace scree::run {
+
+using detail::Bytes;
+using detail::ByteView;
+using detail::FrameHeader;
+
+void Switchboard::watch(std::vector<pollfd>& requests) const {
+  for (const Line& line : lines_) {
+    requests.push_back({line.socket.get(), static_cast<short>(line.out.empty() ? POLLIN : POLLIN | POLLOUT), 0});
+  }
+}
+
+void Switchboard::receive(Line& line) {
+  detail::u8 block[16384];
+  while (line.socket.get() >= 0) {
+    const ssize_t got = recv(line.socket.get(), block, sizeof block, MSG_DONTWAIT);
+    if (got > 0) {
+      detail::append(line.in, {block, static_cast<std::size_t>(got)});
+    } else if (got < 0 && (errno == EAGAIN || errno == EINTR)) {
+      break;
+    } else {
+      line.socket = Descriptor();
+    }
+  }
+
+  while (line.in.size() >= sizeof(FrameHeader)) {
+    ByteView rest = line.in;
+    const auto header = detail::take_front<FrameHeader>(rest);
+    if (header.type != FrameHeader::Type::part || header.bytes > detail::kMaxFrameBytes) {
+      line = {Descriptor()};  // not Scree's words; the PE finds the socket closed
+      return;
+    }
+    if (rest.size() < header.bytes) return;
+    line.parts.emplace_back(rest.begin(), rest.begin() + header.bytes);
+    line.in = Bytes(rest.begin() + header.bytes, rest.end());
+  }
+}
+
+void Switchboard::transmit(Line& line) {
+  if (line.socket.get() < 0) line.out.clear();
+  if (line.out.empty()) return;
+  const ssize_t sent = send(line.socket.get(), line.out.data(), line.out.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+  if (sent > 0) line.out.erase(line.out.begin(), line.out.begin() + sent);
+  if (sent < 0 && errno == EPIPE) line.out.clear();
+}
+
+void Switchboard::tell_all(const Bytes& frames) {
+  for (Line& line : lines_) detail::append(line.out, frames);
+}
+
+void Switchboard::serve() {
+  for (Line& line : lines_) receive(line);
+  while (std::all_of(lines_.begin(), lines_.end(), [](const Line& line) { return !line.parts.empty(); })) {
+    Bytes frames;
+    for (detail::u32 pe = 0; pe < lines_.size(); ++pe) {
+      detail::append_frame(frames, FrameHeader::Type::part, pe, lines_[pe].parts.front());
+      lines_[pe].parts.pop_front();
+    }
+    tell_all(frames);
+  }
+  for (Line& line : lines_) transmit(line);
+}
+
+void Switchboard::report_end(std::size_t pe, const std::string& manner) {
+  lines_[pe].socket = Descriptor();
+  Bytes frame;
+  detail::append_frame(frame, FrameHeader::Type::ended, static_cast<detail::u32>(pe), detail::bytes_in(manner));
+  tell_all(frame);
+}
+
+}  // namespace scree::run

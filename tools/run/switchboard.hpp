@@ -1,0 +1,39 @@
+// The launcher's side of host/bootstrap/launcher_protocol.hpp. It never waits for a PE.
+#pragma once
+
+#include <poll.h>
+
+#include <deque>
+
+#include "host/bootstrap/launcher_protocol.hpp"
+#include "tools/run/process.hpp"
+
+namespace scree::run {
+
+class Switchboard {
+ public:
+  /// In the order of the PEs.
+  void add(Descriptor socket) { lines_.push_back({std::move(socket)}); }
+
+  /// Appends what to poll for.
+  void watch(std::vector<pollfd>& requests) const;
+  /// Reads and writes what it can.
+  void serve();
+  /// Tells the other PEs.
+  void report_end(std::size_t pe, const std::string& manner);
+
+ private:
+  struct Line {
+    Descriptor socket;
+    detail::Bytes in = {}, out = {};
+    std::deque<detail::Bytes> parts = {};
+  };
+
+  static void receive(Line& line);
+  static void transmit(Line& line);
+  void tell_all(const detail::Bytes& frames);
+
+  std::vector<Line> lines_;
+};
+
+}  // namespace scree::run
