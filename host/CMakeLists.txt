@@ -13,6 +13,7 @@ add_library(scree_host OBJECT
   proxy/proxy.cpp
   proxy/rail.cpp
   proxy/ring_reader.cpp
+  proxy/split.cpp
   transport/ucx.cpp)
 scree_own_target(scree_host)
 set_target_properties(scree_host PROPERTIES POSITION_INDEPENDENT_CODE ON)

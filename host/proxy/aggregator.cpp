@@ -1,5 +1,8 @@
 #include "host/proxy/aggregator.hpp"
 
+#include "host/cpu_features.hpp"
+#include "host/proxy/split.hpp"
+
 namespace scree::detail {
 namespace {
 
@@ -21,7 +24,7 @@ void for_each_run(u8* buffer, u32 used, Visit visit) {
 }  // namespace
 
 Aggregator::Aggregator(Links& links, const RailOptions& options, RailTotals& totals, u32 pe, u32 n_pes)
-    : links_(links), options_(options), totals_(totals), pe_(pe), buffers_(n_pes) {
+    : links_(links), options_(options), totals_(totals), pe_(pe), splits_(n_pes <= 2 && has_avx2()), buffers_(n_pes) {
   open_.reserve(n_pes);
   for (Sorter& sorter : sorters_) sorter.runs.resize(n_pes);
 }
@@ -30,11 +33,46 @@ u32 Aggregator::sort(const Record& record, u32 first) {
   Sorter& sorter = sorter_for(record);
   sorter.last_use = ++uses_;
   if (!options_.aggregation) return sort_singly(sorter, record, first);
-  const u32 end = sort_range(sorter, record, first, record.head().count());
+  const RunShape shape(sorter.shape);
+  const bool has_column = shape.columns() == 1 && shape.payload_width() == 8 && !record.head().has(Head::kUniform);
+  const u32 end = splits_ && shape.offset_width() == 4 && (shape.columns() == 0 || has_column)
+                      ? sort_among_two(sorter, record, first)
+                      : sort_range(sorter, record, first, record.head().count());
   if (record.head().has(Head::kUrgent)) {
     for (u32 j = first; j < end; ++j) hurry(pe_in(record.addresses()[j]), true);
   }
   return end;
+}
+
+u32 Aggregator::sort_among_two(Sorter& sorter, const Record& record, u32 first) {
+  const u32 count = record.head().count();
+  const auto room = [](const OpenRun& run) { return run.capacity - run.count; };
+  const auto target = [](const OpenRun& run) {
+    return SplitTarget{reinterpret_cast<u32*>(run.offsets) + run.count,
+                       reinterpret_cast<u64*>(run.offsets + sizeof(u32) * run.capacity) + run.count};
+  };
+  OpenRun &zero = sorter.runs.front(), &one = sorter.runs.back();  // one and the same in a job of one PE
+  const bool uniform = sorter.shape.has(Head::kUniform);
+
+  for (u32 j = first, plain = 8; j < count;) {
+    if (const u32 part = std::min({count - j, room(zero), room(one)}) & ~3U; part != 0) {
+      // With one PE, the stores for PE 1 must land somewhere else.
+      u64 unused[4];
+      const SplitTarget other = &one == &zero ? SplitTarget{reinterpret_cast<u32*>(unused), unused} : target(one);
+      const u32 ones = split_in_two(record.addresses() + j, uniform ? nullptr : record.payloads() + j, part, target(zero), other);
+      zero.count += part - ones;
+      one.count += ones;
+      j += part;
+      plain = 8;
+      continue;
+    }
+    // The plain loop opens runs and fills their last places. It takes more and more if one PE gets nothing.
+    const u32 end = std::min(count, j + plain);
+    j = sort_range(sorter, record, j, end);
+    if (j < end) return j;
+    plain *= 2;
+  }
+  return count;
 }
 
 u32 Aggregator::sort_singly(Sorter& sorter, const Record& record, u32 first) {
@@ -157,8 +195,9 @@ bool Aggregator::open_run(Sorter& sorter, u32 pe) {
   // Reservations take at most half of a buffer, however many kinds are in use.
   const u32 wanted = std::max(2U, fitting(options_.buffer_bytes / (2 * std::max(4U, live_sorters_))));
 
+  const u32 batch_bytes = options_.buffer_bytes - kTransportHeaderRoom;
   Buffer& buffer = buffers_[pe];
-  if (holds(pe) && fitting(options_.buffer_bytes - buffer.used) < std::min(wanted, 16U)) {
+  if (holds(pe) && fitting(batch_bytes - buffer.used) < std::min(wanted, 16U)) {
     if (!links_.can_send(pe)) return false;
     send(pe, FlushReason::full);
   }
@@ -168,7 +207,7 @@ bool Aggregator::open_run(Sorter& sorter, u32 pe) {
     next_look_ = std::min(next_look_, buffer.opened + options_.flush_timeout);
   }
 
-  const Head head = sorter.shape.with_count(std::min(wanted, fitting(options_.buffer_bytes - buffer.used)));
+  const Head head = sorter.shape.with_count(std::min(wanted, fitting(batch_bytes - buffer.used)));
   u8* run = buffer.data + buffer.used;
   word_at(run) = head.bits();
   if (head.has(Head::kUniform)) word_at(run + 8) = sorter.payload;

@@ -62,6 +62,7 @@ class Aggregator {
   u32 sort_by_payload(Sorter& sorter, const Record& record, u32 first, u32 end);
   template <class Offset, class Store>
   u32 sort_loop(Sorter& sorter, const Record& record, u32 first, u32 end, Store store);
+  u32 sort_among_two(Sorter& sorter, const Record& record, u32 first);
   u32 sort_singly(Sorter& sorter, const Record& record, u32 first);
 
   bool open_run(Sorter& sorter, u32 pe);
@@ -75,6 +76,7 @@ class Aggregator {
   const RailOptions& options_;
   RailTotals& totals_;
   const u32 pe_;
+  const bool splits_;  // there are at most two destinations, and a vector loop for them
   std::vector<Buffer> buffers_;
   std::vector<u32> open_;  // the destinations that have a buffer
   std::array<Sorter, kSorters> sorters_;

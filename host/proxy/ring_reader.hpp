@@ -11,9 +11,6 @@
 
 namespace scree::detail {
 
-/// The longest record that a producer may write, which is what the reader can put together across the ring's end.
-inline constexpr u32 kMaxRecordWords = 2048;
-
 class RingReader {
  public:
   /// Also prepares the ring, so that it reads as empty from `origin` on.

@@ -11,6 +11,9 @@ namespace scree::detail {
 
 inline constexpr std::size_t kMaxControlBytes = 8000;
 
+/// A batch is this much shorter than a buffer, so that with a transport's header it still fits that power of two.
+inline constexpr u32 kTransportHeaderRoom = 128;
+
 /// What a transport calls, from within its own calls. None of these throws.
 class Receiver {
  public:

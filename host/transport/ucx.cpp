@@ -1,6 +1,7 @@
 // UCX active messages: shared memory, TCP, InfiniBand and RoCE.
 #include <ucp/api/ucp.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <deque>
 
@@ -19,24 +20,56 @@ void check(ucs_status_t status, const char* what) {
 template <class T, void (*kFree)(T*)>
 using Handle = std::unique_ptr<T, std::integral_constant<void (*)(T*), kFree>>;
 
-/// Changes a default of UCX, unless the user has set its variable.
-void prefer(ucp_config_t* config, const char* name, const char* value) {
-  if (std::getenv(text("UCX_", name).c_str()) == nullptr) ucp_config_modify(config, name, value);
+using Context = Handle<ucp_context, ucp_cleanup>;
+
+/// UCX's defaults for shared memory that Scree changes.
+constexpr std::pair<const char*, const char*> kSharedMemorySettings[] = {
+    // Otherwise asking for reports of failed peers silently swaps shared memory for TCP.
+    {"ERROR_HANDLING", "y"},
+    // A batch of the default size then crosses in one piece, and is not copied once more to join the pieces. UCX
+    // silently truncates segments of 64 KiB or more. The other two keep the larger segments from taking more memory and cache.
+    {"SEG_SIZE", "65472"},
+    {"FIFO_SIZE", "16"},
+    {"RX_BUFS_GROW", "20"},
+};
+
+bool set_by_user(const char* name) {
+  const auto families = {"UCX_", "UCX_MM_", "UCX_POSIX_", "UCX_SYSV_"};
+  return std::any_of(families.begin(), families.end(), [&](const char* family) { return std::getenv(text(family, name).c_str()) != nullptr; });
 }
 
-ucp_context_h open_context() {
+Context open_context(bool tune_shared_memory) {
   ucp_config_t* raw = nullptr;
   check(ucp_config_read(nullptr, nullptr, &raw), "read its settings");
   const Handle<ucp_config_t, ucp_config_release> config(raw);
-  // Otherwise asking for reports of failed peers silently swaps shared memory for TCP.
-  prefer(raw, "MM_ERROR_HANDLING", "y");
+  for (const auto& [name, value] : kSharedMemorySettings) {
+    if (tune_shared_memory && !set_by_user(name)) ucp_config_modify(raw, text("MM_", name).c_str(), value);
+  }
 
   ucp_params_t params{};
   params.field_mask = UCP_PARAM_FIELD_FEATURES;
   params.features = UCP_FEATURE_AM;
   ucp_context_h context = nullptr;
   check(ucp_init(&params, raw, &context), "start (see UCX_TLS and UCX_NET_DEVICES)");
-  return context;
+  return Context(context);
+}
+
+bool has_shared_memory(const Context& context) {
+  char* listing = nullptr;
+  std::size_t size = 0;
+  if (FILE* stream = open_memstream(&listing, &size)) {
+    ucp_context_print_info(context.get(), stream);
+    fclose(stream);
+  }
+  const Handle<void, std::free> owner(listing);
+  const std::string_view resources(listing, size);
+  return resources.find("posix/") != std::string::npos || resources.find("sysv/") != std::string::npos;
+}
+
+/// UCX warns of settings for a transport that it does not use, and only a context knows which those are.
+Context open_context() {
+  Context tuned = open_context(true);
+  return has_shared_memory(tuned) ? std::move(tuned) : open_context(false);
 }
 
 ucp_worker_h open_worker(ucp_context_h context) {
@@ -221,7 +254,7 @@ class UcxTransport final : public Transport {
     return UCS_OK;
   }
 
-  Handle<ucp_context, ucp_cleanup> context_;
+  Context context_;
   Handle<ucp_worker, ucp_worker_destroy> worker_;
   Receiver* receiver_ = nullptr;
   std::vector<Peer> peers_;

@@ -1,6 +1,10 @@
 #include "runtime/backend/cpu_publish.hpp"
 
+#include <algorithm>
+
 #include <scree/detail/record_writer.hpp>
+
+#include "host/cpu_features.hpp"
 
 namespace scree::detail {
 namespace {
@@ -20,14 +24,15 @@ struct DraftMessages {
   u64 word(std::size_t j, std::size_t k) const { return where[(1 + k) * column + j]; }
 };
 
-template <class Space>
-void write_body(Space space, Head head, const DraftSlice& slice) {
+void write_body(StraightSpace space, Head head, const DraftSlice& slice) {
   const auto write = [&](auto locate) {
     const DraftMessages<decltype(locate)> messages{slice.where, slice.column, head.payload_words(), locate};
     write_record_body(Team::alone(), space, head, messages);
   };
   if (slice.array == nullptr) {
     write([](u64 pe) { return Place{static_cast<u32>(pe), 0}; });
+  } else if (SmallBlocks::suits(*slice.array)) {
+    write(SmallBlocks(*slice.array));
   } else if (slice.array->one_page_each()) {
     write([array = *slice.array](u64 index) { return array.place_in_block(index); });
   } else {
@@ -35,15 +40,29 @@ void write_body(Space space, Head head, const DraftSlice& slice) {
   }
 }
 
+SCREE_AVX2 void write_body_with_avx2(StraightSpace space, Head head, const DraftSlice& slice) { write_body(space, head, slice); }
+
+bool no_differences(const u64* words, std::size_t count) {
+  u64 differences = 0;
+  for (std::size_t k = 0; k < count; ++k) differences |= words[k] ^ words[0];
+  return differences == 0;
+}
+
+SCREE_AVX2 bool no_differences_with_avx2(const u64* words, std::size_t count) { return no_differences(words, count); }
+
 }  // namespace
 
 void RingWriter::write(Head head, const DraftSlice& messages) {
   const RingSpace space{words_, size_, tail_};
   const u32 words = record_words(head);
-  if (space.at(0) + words <= words_ + size_) {
-    write_body(StraightSpace{space.at(0), space.lap(0)}, head, messages);
-  } else {
-    write_body(space, head, messages);
+  const auto to_end = static_cast<u32>(words_ + size_ - space.at(0));
+  // A record that wraps is made in one piece and then cut, which keeps the loops above free of the wrap.
+  u64 uncut[kMaxRecordWords];
+  const StraightSpace straight{words <= to_end ? space.at(0) : uncut, space.lap(0)};
+  (has_avx2() ? write_body_with_avx2 : write_body)(straight, head, messages);
+  if (words > to_end) {
+    std::copy(uncut + 1, uncut + to_end, space.at(0) + 1);
+    std::transform(uncut + to_end, uncut + words, words_, [](u64 word) { return word ^ kLapBit; });
   }
   // Pairs with the acquire in RingReader::load: who sees this head sees the whole record.
   std::atomic_ref(*space.at(0)).store(head.with(Head::kWhole).bits() | space.lap(0), std::memory_order_release);
@@ -52,9 +71,7 @@ void RingWriter::write(Head head, const DraftSlice& messages) {
 
 bool all_equal(const u64* words, std::size_t count) {
   if (words[0] != words[count - 1]) return false;
-  u64 differences = 0;
-  for (std::size_t k = 0; k < count; ++k) differences |= words[k] ^ words[0];
-  return differences == 0;
+  return has_avx2() ? no_differences_with_avx2(words, count) : no_differences(words, count);
 }
 
 }  // namespace scree::detail

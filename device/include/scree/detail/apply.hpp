@@ -56,12 +56,20 @@ SCREE_INLINE void for_each_element(Team team, const Run& run, Element element, V
     }
   }
 #else
-  constexpr u32 kAhead = 64;
-  u32 j = team.rank();
-  for (u32 k = 0; k < lesser(kAhead, count); ++k) prefetch(element(run.offset(k)));
-  for (; j + kAhead < count; ++j) {
-    prefetch(element(run.offset(j + kAhead)));
-    visit(element(run.offset(j)), run.word(j, 0), j);
+  // A group's loads all come before its stores. Where speculative store bypass is off, as in many virtual machines,
+  // a load cannot start until the addresses of earlier stores are known.
+  constexpr std::size_t kAhead = 64, kGroup = 8;
+  std::size_t j = team.rank();
+  for (std::size_t k = 0; k < kAhead && k < count; ++k) prefetch(element(run.offset(k)));
+  for (; j + kGroup <= count; j += kGroup) {
+    if (j + kAhead + kGroup <= count) {
+      for (std::size_t k = 0; k < kGroup; ++k) prefetch(element(run.offset(j + kAhead + k)));
+    } else {
+      for (std::size_t k = j + kAhead; k < count; ++k) prefetch(element(run.offset(k)));
+    }
+    u64 offsets[kGroup];
+    for (std::size_t k = 0; k < kGroup; ++k) offsets[k] = run.offset(j + k);
+    for (std::size_t k = 0; k < kGroup; ++k) visit(element(offsets[k]), run.word(j + k, 0), j + k);
   }
   for (; j < count; ++j) visit(element(run.offset(j)), run.word(j, 0), j);
 #endif

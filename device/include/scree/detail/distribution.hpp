@@ -78,6 +78,25 @@ class Distribution {
   bool wide_ = false;
 };
 
+/// place_in_block for arrays of fewer than 2^31 elements, in 32-bit products, which CPUs can do several at a time.
+class SmallBlocks {
+ public:
+  static bool suits(const Distribution& array) { return array.one_page_each() && array.size() < u64{1} << 31; }
+
+  explicit SmallBlocks(const Distribution& array) : page_(static_cast<u32>(array.page())) {
+    while (u64{1} << (shift_ - 31) < page_) ++shift_;
+    factor_ = static_cast<u32>(((u64{1} << shift_) + page_ - 1) / page_);
+  }
+
+  Place operator()(u64 index) const {
+    const u64 pe = (index & 0xffffffff) * factor_ >> shift_;
+    return {static_cast<u32>(pe), index - (pe & 0xffffffff) * page_};
+  }
+
+ private:
+  u32 page_, factor_ = 0, shift_ = 31;
+};
+
 /// An array as one PE sees it, whatever its type.
 struct ArrayView {
   Distribution distribution = {};

@@ -14,6 +14,7 @@ namespace scree::detail {
 
 inline constexpr u64 kLapBit = u64{1} << 63;
 inline constexpr u32 kMinRingWords = 512;
+inline constexpr u32 kMaxRecordWords = 2048;
 
 /// The lap bit at `position`, for a ring whose size is a power of two.
 SCREE_INLINE constexpr u64 lap_at(u64 position, u32 ring_size) {

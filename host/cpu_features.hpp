@@ -1,0 +1,21 @@
+// The hottest loops have a version for AVX2, chosen at run time so that one binary runs on any processor.
+#pragma once
+
+#ifdef __x86_64__
+#define SCREE_AVX2 [[gnu::target("avx2,bmi2,popcnt"), gnu::flatten]]
+#else
+#define SCREE_AVX2
+#endif
+
+namespace scree::detail {
+
+/// Whether functions marked SCREE_AVX2 may be called.
+inline bool has_avx2() {
+#ifdef __x86_64__
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+#else
+  return false;
+#endif
+}
+
+}  // namespace scree::detail
