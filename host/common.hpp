@@ -56,7 +56,9 @@ ByteView bytes_of(const T& value) {
 }
 
 /// Not inlined, because GCC 12 then warns of an overflow that cannot happen.
-[[gnu::noinline]] inline void append(Bytes& to, ByteView more) { to.insert(to.end(), more.begin(), more.end()); }
+[[gnu::noinline]] inline void append(Bytes& to, ByteView more) {
+  to.insert(to.end(), more.begin(), more.end());
+}
 
 /// Removes a T from the front of `from`.
 template <class T>

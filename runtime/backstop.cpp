@@ -13,7 +13,8 @@ Backstop::~Backstop() {
 }
 
 void Backstop::epoch_opened() {
-  // Sequentially consistent, with run(). Waking it for each of thousands of short epochs would cost more than they do.
+  // Sequentially consistent, with run(). Waking it for each of thousands of short epochs would cost more than
+  // they do.
   open_ = true;
   if (dormant_) doorbell_.ring();
 }

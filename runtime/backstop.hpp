@@ -1,5 +1,5 @@
-// Keeps an open epoch moving while the host thread is elsewhere, say in MPI_Barrier, and no kernel is helping.
-// It is a thread of its own because it calls CUDA, which a proxy never may.
+// Keeps an open epoch moving while the host thread is elsewhere, say in MPI_Barrier, and no kernel is
+// helping. It is a thread of its own because it calls CUDA, which a proxy never may.
 #pragma once
 
 #include "runtime/backend/device.hpp"

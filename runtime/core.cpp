@@ -11,7 +11,9 @@ Counts starting_counts(Fabric& fabric) {
 }  // namespace
 
 Core::Core(const Config* config, const Hooks& hooks)
-    : member_(join(config, hooks)), backstop_(std::in_place, fabric(), device()), termination_(starting_counts(fabric())) {
+    : member_(join(config, hooks)),
+      backstop_(std::in_place, fabric(), device()),
+      termination_(starting_counts(fabric())) {
   try {
     collective({{Call::Kind::start}});
   } catch (...) {

@@ -27,8 +27,8 @@ class Core {
   Collective collective(Collective::Plan plan);
   void check_root(const char* call, int root) const;
 
-  /// Throws for a call of this PE alone, and leaves the job running. If the exception then ends the Runtime or an
-  /// epoch, the other PEs are told this cause.
+  /// Throws for a call of this PE alone, and leaves the job running. If the exception then ends the Runtime
+  /// or an epoch, the other PEs are told this cause.
   [[noreturn]] void refuse(const std::string& cause);
 
   // Memory; in memory.cpp.

@@ -17,7 +17,8 @@ u64 hash_of(std::span<const MessageType> messages) {
     mix(message.bytes);
     for (const char* at = message.name; *at != 0;) {
       char* rest = nullptr;
-      const std::size_t length = std::isdigit(static_cast<unsigned char>(*at)) != 0 ? std::strtoul(at, &rest, 10) : 0;
+      const std::size_t length =
+          std::isdigit(static_cast<unsigned char>(*at)) != 0 ? std::strtoul(at, &rest, 10) : 0;
       if (length != 0 && std::string_view(rest).starts_with("_GLOBAL__N")) {
         at = rest + std::min(length, std::strlen(rest));
       } else {
@@ -45,15 +46,21 @@ Link Core::open_epoch(const HandlerCode& code, std::optional<CUstream_st*> strea
   handlers_.resize((code.handlers_bytes + sizeof(Line) - 1) / sizeof(Line));
   HandlerCode kept = code;
   kept.handlers = std::memcpy(handlers_.data(), code.handlers, code.handlers_bytes);
-  Link link{.epoch = job.completed, .pe = pe(), .n_pes = n_pes(), .rails = fabric().options().rails,
-            .loopback = config().loopback, .source = pe()};
+  Link link{.epoch = job.completed,
+            .pe = pe(),
+            .n_pes = n_pes(),
+            .rails = fabric().options().rails,
+            .loopback = config().loopback,
+            .source = pe()};
   fabric().guard([&] { device().open(link, kept, stream); });
 
   for (std::size_t k = 0; k < kMaxHandlers; ++k) {
-    job.message_bytes[k].store(k < code.messages.size() ? code.messages[k].bytes : 0, std::memory_order_relaxed);
+    job.message_bytes[k].store(k < code.messages.size() ? code.messages[k].bytes : 0,
+                               std::memory_order_relaxed);
   }
   job.handlers.store(hash_of(code.messages), std::memory_order_relaxed);
-  job.epoch.store(link.epoch, std::memory_order_release);  // pairs with the acquires in Inbox::admit and Links::send
+  job.epoch.store(link.epoch,
+                  std::memory_order_release);  // pairs with the acquires in Inbox::admit and Links::send
   epoch_ = {link.epoch, code.messages.size()};
   ++epochs_opened_;
   backstop_->epoch_opened();
@@ -62,7 +69,8 @@ Link Core::open_epoch(const HandlerCode& code, std::optional<CUstream_st*> strea
 }
 
 void Core::run_loop(const LoopCode& loop) {
-  // The first loop leaves a failure to finish(). Later ones throw it, or a host loop around them might never end.
+  // The first loop leaves a failure to finish(). Later ones throw it, or a host loop around them might never
+  // end.
   if (std::exchange(epoch_->has_looped, true) && fabric().halted()) fabric().raise();
   if (device().backend() == Backend::cuda) return fabric().guard([&] { device().run(loop); });
   const Backstop::Attended attended(*backstop_);
@@ -98,7 +106,8 @@ void Core::await_termination() {
   fabric().wake();
   const auto& rails = fabric().rails();
   const auto settled = [&] {
-    return std::all_of(rails.begin(), rails.end(), [&](const auto& rail) { return rail->settled(epoch_->id); });
+    return std::all_of(rails.begin(), rails.end(),
+                       [&](const auto& rail) { return rail->settled(epoch_->id); });
   };
   const Call call{.kind = Call::Kind::finish, .count = epoch_->handlers, .detail = job.handlers};
   for (bool ended = false; !ended;) {
@@ -116,7 +125,8 @@ void Core::await_termination() {
 
 void Core::abandon_epoch(bool unwinding) noexcept {
   fabric().job().check_device();
-  fabric().job().fail(unwinding ? exception_left("an epoch before its finish()") : "an epoch was destroyed before its finish()");
+  fabric().job().fail(unwinding ? exception_left("an epoch before its finish()")
+                                : "an epoch was destroyed before its finish()");
   close_epoch();
 }
 
@@ -153,7 +163,8 @@ const Link& OpenEpoch::link(bool for_user) const {
 CUstream_st* OpenEpoch::stream() const {
   if (!core_) throw Error("scree: stream() on an Epoch that has been moved from");
   if (core_->device().backend() == Backend::cpu) {
-    core_->refuse("an epoch on the CPU backend has no CUDA stream; use for_each(), or ask Runtime::backend() first");
+    core_->refuse(
+        "an epoch on the CPU backend has no CUDA stream; use for_each(), or ask Runtime::backend() first");
   }
   return core_->device().stream();
 }

@@ -8,7 +8,8 @@ std::size_t Fabric::shared_bytes(const Options& options, u32 n_pes) {
   return sizeof(PeMemory) + options.rails * Rail::shared_bytes(options.rail, n_pes);
 }
 
-Fabric::Fabric(Rendezvous& rendezvous, const Options& options, u8* shared, const TransportFactory& make_transport)
+Fabric::Fabric(Rendezvous& rendezvous, const Options& options, u8* shared,
+               const TransportFactory& make_transport)
     : options_(options),
       memory_(*reinterpret_cast<PeMemory*>(shared)),
       job_(rendezvous.pe, rendezvous.n_pes, memory_, options.rail.origin) {
@@ -19,7 +20,8 @@ Fabric::Fabric(Rendezvous& rendezvous, const Options& options, u8* shared, const
     u8* memory = shared + sizeof(PeMemory) + k * Rail::shared_bytes(options.rail, job_.n_pes);
     rails_.push_back(std::make_unique<Rail>(job_, options.rail, memory, std::move(transport)));
   }
-  control_.emplace(job_, rails_[0]->links(), options.timeout, [&rendezvous] { return rendezvous.ended_pe(); });
+  control_.emplace(job_, rails_[0]->links(), options.timeout,
+                   [&rendezvous] { return rendezvous.ended_pe(); });
 }
 
 Bytes Fabric::addresses() const {
@@ -42,7 +44,8 @@ void Fabric::connect(const std::vector<Bytes>& addresses) {
 
 void Fabric::start() {
   for (const auto& rail : rails_) {
-    proxies_.push_back(std::make_unique<Proxy>(job_, *rail, proxies_.empty() ? &*control_ : nullptr, options_.crowded));
+    proxies_.push_back(
+        std::make_unique<Proxy>(job_, *rail, proxies_.empty() ? &*control_ : nullptr, options_.crowded));
   }
 }
 
@@ -88,7 +91,8 @@ void Fabric::fail(const std::string& cause) {
 }
 
 Collective Fabric::run(Collective::Plan plan, const std::function<bool()>& work) {
-  if (proxies_.empty()) throw Error(error_text(job_.pe, "a collective call was made after the Runtime was destroyed"));
+  if (proxies_.empty())
+    throw Error(error_text(job_.pe, "a collective call was made after the Runtime was destroyed"));
   if (halted()) raise();
   const u64 position = job_.completed;
   job_.begun.store(position + 1, std::memory_order_release);  // pairs with the acquire in Inbox::admit

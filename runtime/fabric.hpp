@@ -18,7 +18,8 @@ class Fabric {
 
   static std::size_t shared_bytes(const Options& options, u32 n_pes);
 
-  /// `shared` is zeroed, aligned to 128 bytes and outlives the fabric. `make_transport` may be empty for one PE.
+  /// `shared` is zeroed, aligned to 128 bytes and outlives the fabric. `make_transport` may be empty for one
+  /// PE.
   Fabric(Rendezvous& rendezvous, const Options& options, u8* shared, const TransportFactory& make_transport);
 
   // The start, with an exchange of addresses between the first two.

@@ -30,7 +30,8 @@ std::optional<u64> number_after(const path& file, std::string_view start) {
 /// This process's control group (version 2) and those above it, each of which may set limits.
 std::vector<path> control_groups() {
   std::vector<path> groups = {"/sys/fs/cgroup"};
-  for (const path& part : path(line_after("/proc/self/cgroup", "0::/").value_or(""))) groups.push_back(groups.back() / part);
+  for (const path& part : path(line_after("/proc/self/cgroup", "0::/").value_or("")))
+    groups.push_back(groups.back() / part);
   return groups;
 }
 
@@ -51,7 +52,8 @@ std::string cpu_name() {
 cpu_set_t allowed_cpus() {
   cpu_set_t cpus;
   CPU_ZERO(&cpus);
-  if (sched_getaffinity(0, sizeof cpus, &cpus) != 0) std::memset(&cpus, 0xff, sizeof cpus);  // more than a set holds
+  if (sched_getaffinity(0, sizeof cpus, &cpus) != 0)
+    std::memset(&cpus, 0xff, sizeof cpus);  // more than a set holds
   return cpus;
 }
 
@@ -59,7 +61,8 @@ double share_of_cores(const cpu_set_t& own, const std::vector<cpu_set_t>& all) {
   double share = 0;
   for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
     if (!CPU_ISSET(cpu, &own)) continue;
-    const auto users = std::count_if(all.begin(), all.end(), [&](const cpu_set_t& set) { return CPU_ISSET(cpu, &set); });
+    const auto users =
+        std::count_if(all.begin(), all.end(), [&](const cpu_set_t& set) { return CPU_ISSET(cpu, &set); });
     share += 1 / static_cast<double>(users);
   }
   for (const path& group : control_groups()) {
@@ -86,7 +89,8 @@ void require_host_memory(double bytes) {
   if (bytes < (16 << 20)) return;  // not worth reading the files
   const auto available = static_cast<double>(available_host_memory());
   if (bytes <= available) return;
-  throw Error(text("it needs ", size_text(bytes), " of this machine's memory, and ", size_text(available), " are available"));
+  throw Error(text("it needs ", size_text(bytes), " of this machine's memory, and ", size_text(available),
+                   " are available"));
 }
 
 }  // namespace scree::detail

@@ -13,8 +13,8 @@ std::string cpu_name();
 /// The affinity that this thread inherited.
 cpu_set_t allowed_cpus();
 
-/// How many cores a PE can call its own, given the affinities of all PEs on its machine (its own among them) and
-/// its control group's quota.
+/// How many cores a PE can call its own, given the affinities of all PEs on its machine (its own among them)
+/// and its control group's quota.
 double share_of_cores(const cpu_set_t& own, const std::vector<cpu_set_t>& all);
 
 /// Memory that can be taken without swapping or passing the control group's limit.

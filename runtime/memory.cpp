@@ -17,7 +17,8 @@ std::atomic<u64> next_serial = 0;
 std::size_t bytes_for(u64 elements, u64 element_bytes) {
   const double bytes = static_cast<double>(elements) * static_cast<double>(element_bytes);
   if (elements <= kMaxLocalElements && bytes < std::ldexp(1, 56)) return elements * element_bytes;
-  throw Error(text("it needs ", size_text(bytes), " of memory on this PE, which can hold at most 2^40 elements"));
+  throw Error(
+      text("it needs ", size_text(bytes), " of memory on this PE, which can hold at most 2^40 elements"));
 }
 
 std::string too_large(const char* what, u64 size, u64 element_bytes, const std::exception& error) {
@@ -38,7 +39,8 @@ struct Vacancy {
   u32 id() const {
     constexpr u64 kSerials = (u64{1} << Head::kTargetBits) / kMaxArrays - 1;
     for (u32 k = 0; k < std::size(taken); ++k) {
-      if (~taken[k] != 0) return static_cast<u32>(1 + serial % kSerials) * kMaxArrays + 64 * k + std::countr_one(taken[k]);
+      if (~taken[k] != 0)
+        return static_cast<u32>(1 + serial % kSerials) * kMaxArrays + 64 * k + std::countr_one(taken[k]);
     }
     return 0;
   }
@@ -65,10 +67,12 @@ Vacancy agree(Core& core, const Call& call, const Vacancy& own, const std::strin
 }  // namespace
 
 ArrayView Core::make_array(u64 size, u64 element_bytes, Scalar scalar, Layout layout) {
-  const Call call{Call::Kind::array, static_cast<u32>(element_bytes), size, layout.elements_per_page(), static_cast<u64>(scalar)};
+  const Call call{Call::Kind::array, static_cast<u32>(element_bytes), size, layout.elements_per_page(),
+                  static_cast<u64>(scalar)};
   JobState& job = fabric().job();
   Vacancy vacancy{next_serial};
-  for (u32 slot = 0; slot < kMaxArrays; ++slot) vacancy.taken[slot / 64] |= u64{job.arrays[slot].id != 0} << slot % 64;
+  for (u32 slot = 0; slot < kMaxArrays; ++slot)
+    vacancy.taken[slot / 64] |= u64{job.arrays[slot].id != 0} << slot % 64;
 
   // Room is checked before any PE takes its part, because PEs on one machine draw on the same memory.
   ArrayView view{.pe = pe()};
@@ -145,7 +149,8 @@ void Storage::copy_out(void* to) const {
 
 void Storage::from_host(const char* call, const void* from, std::size_t count) {
   if (count != view_.local_size) {
-    const std::string cause = text(call, " was given ", count, " elements for a size of ", view_.local_size, " on this PE");
+    const std::string cause =
+        text(call, " was given ", count, " elements for a size of ", view_.local_size, " on this PE");
     if (core_) core_->refuse(cause);
     throw Error("scree: " + cause);
   }
@@ -157,10 +162,12 @@ void Storage::fill(const void* value) {
   // A stretch is made on the host and then doubled in place, which needs no kernel for the element's type.
   const std::size_t total = view_.local_size * element_bytes_;
   Bytes stretch;
-  while (stretch.size() < std::min<std::size_t>(total, 1 << 16)) append(stretch, {static_cast<const u8*>(value), element_bytes_});
+  while (stretch.size() < std::min<std::size_t>(total, 1 << 16))
+    append(stretch, {static_cast<const u8*>(value), element_bytes_});
   auto* elements = static_cast<u8*>(view_.elements);
   core_->copy(elements, stretch.data(), stretch.size());
-  for (std::size_t done = stretch.size(); done < total; done *= 2) core_->copy(elements + done, elements, std::min(done, total - done));
+  for (std::size_t done = stretch.size(); done < total; done *= 2)
+    core_->copy(elements + done, elements, std::min(done, total - done));
 }
 
 std::vector<u8> Storage::gather_bytes(int root) const {
@@ -172,7 +179,8 @@ std::vector<u8> Storage::gather_bytes(int root) const {
 
   Bytes own(view_.local_size * element_bytes_);
   copy_out(own.data());
-  Collective::Plan plan{{Call::Kind::gather, static_cast<u32>(element_bytes_), distribution.size(), static_cast<u64>(root), view_.id}};
+  Collective::Plan plan{{Call::Kind::gather, static_cast<u32>(element_bytes_), distribution.size(),
+                         static_cast<u64>(root), view_.id}};
   if (!is_root) {
     plan.outgoing.push_back({static_cast<u32>(root), std::move(own)});
     core_->collective(std::move(plan));
@@ -188,7 +196,8 @@ std::vector<u8> Storage::gather_bytes(int root) const {
   for (const auto& [from, part] : done.incoming()) {
     const u64 size = part.size() / element_bytes_;
     for (u64 offset = 0; offset < size; offset += distribution.page()) {
-      std::memcpy(&whole[distribution.index_at(from, offset) * element_bytes_], &part[offset * element_bytes_],
+      std::memcpy(&whole[distribution.index_at(from, offset) * element_bytes_],
+                  &part[offset * element_bytes_],
                   std::min(distribution.page(), size - offset) * element_bytes_);
     }
   }

@@ -24,7 +24,8 @@ std::vector<u8> copy_of(const void* data, std::size_t bytes) {
 
 Runtime::Runtime() : core_(std::make_shared<detail::Core>(nullptr, detail::Hooks{})) {}
 Runtime::Runtime(const Config& config) : Runtime(config, detail::Hooks{}) {}
-Runtime::Runtime(const Config& config, const detail::Hooks& hooks) : core_(std::make_shared<detail::Core>(&config, hooks)) {}
+Runtime::Runtime(const Config& config, const detail::Hooks& hooks)
+    : core_(std::make_shared<detail::Core>(&config, hooks)) {}
 
 Runtime::~Runtime() {
   if (core_) core_->leave(std::uncaught_exceptions() > exceptions_at_start_);
@@ -38,7 +39,8 @@ std::string Runtime::transport_name() const { return core_->fabric().transport_n
 const Config& Runtime::config() const { return core_->config(); }
 Stats Runtime::stats() const { return core_->stats(); }
 
-detail::Storage Runtime::make_array(std::size_t n, std::size_t element_bytes, detail::Scalar scalar, Layout layout) {
+detail::Storage Runtime::make_array(std::size_t n, std::size_t element_bytes, detail::Scalar scalar,
+                                    Layout layout) {
   return {core_, core_->make_array(n, element_bytes, scalar, layout), element_bytes};
 }
 
@@ -56,8 +58,10 @@ void Runtime::broadcast_bytes(void* data, std::size_t count, std::size_t element
   std::copy(done.data().begin(), done.data().end(), static_cast<u8*>(data));
 }
 
-void Runtime::reduce_bytes(void* data, std::size_t count, std::size_t element_bytes, unsigned family, Op op, Reduce reduce) {
-  const Call call{Call::Kind::all_reduce, static_cast<u32>(element_bytes), count, static_cast<u64>(op), family};
+void Runtime::reduce_bytes(void* data, std::size_t count, std::size_t element_bytes, unsigned family, Op op,
+                           Reduce reduce) {
+  const Call call{Call::Kind::all_reduce, static_cast<u32>(element_bytes), count, static_cast<u64>(op),
+                  family};
   const auto merge = [=](Bytes& lower, const Bytes& upper) {
     if (lower.size() != upper.size()) throw Error("a message from another PE is truncated");
     reduce(lower.data(), upper.data(), count, op);
@@ -74,10 +78,13 @@ Runtime::Bytes Runtime::gather_bytes(const void* data, std::size_t count, std::s
 Runtime::Bytes Runtime::exchange_bytes(const void* data, std::size_t count, std::size_t element_bytes,
                                        const std::vector<std::size_t>& counts) {
   if (counts.size() != core_->n_pes()) {
-    core_->fabric().fail(text("all_to_all() was given ", counts.size(), " counts in a job of ", n_pes(), " PEs"));
+    core_->fabric().fail(
+        text("all_to_all() was given ", counts.size(), " counts in a job of ", n_pes(), " PEs"));
   }
-  if (*std::max_element(counts.begin(), counts.end()) > count || std::accumulate(counts.begin(), counts.end(), u64{0}) != count) {
-    core_->fabric().fail(text("the counts of all_to_all() do not add up to the ", count, " elements of its range"));
+  if (*std::max_element(counts.begin(), counts.end()) > count ||
+      std::accumulate(counts.begin(), counts.end(), u64{0}) != count) {
+    core_->fabric().fail(
+        text("the counts of all_to_all() do not add up to the ", count, " elements of its range"));
   }
 
   Collective::Plan plan{{Call::Kind::all_to_all, static_cast<u32>(element_bytes)}};

@@ -42,7 +42,8 @@ T parse_choice(std::string_view value, Choices<T> choices, const char* expected)
 double parse_quantity(std::string_view value, Choices<double> units, const char* expected) {
   const std::string word = normalised(value);
   double number = 0;
-  const auto [unit, error] = std::from_chars(word.data(), word.data() + word.size(), number, std::chars_format::fixed);
+  const auto [unit, error] =
+      std::from_chars(word.data(), word.data() + word.size(), number, std::chars_format::fixed);
   if (error != std::errc{} || !std::isfinite(number) || number < 0) throw Error(text("expected ", expected));
   if (number == 0 && *unit == 0) return 0;
   return std::min(number * parse_choice(unit, units, expected), 4e18);
@@ -51,20 +52,37 @@ double parse_quantity(std::string_view value, Choices<double> units, const char*
 std::size_t parse_size(std::string_view value) {
   constexpr double kK = 1 << 10, kM = 1 << 20, kG = 1 << 30;
   const double bytes = parse_quantity(value,
-                                      {{"", 1}, {"b", 1}, {"k", kK}, {"kb", kK}, {"kib", kK}, {"m", kM}, {"mb", kM}, {"mib", kM}, {"g", kG}, {"gb", kG}, {"gib", kG}},
+                                      {{"", 1},
+                                       {"b", 1},
+                                       {"k", kK},
+                                       {"kb", kK},
+                                       {"kib", kK},
+                                       {"m", kM},
+                                       {"mb", kM},
+                                       {"mib", kM},
+                                       {"g", kG},
+                                       {"gb", kG},
+                                       {"gib", kG}},
                                       "a size such as 4096, 64K, 1M or 2G");
   return std::max<std::size_t>(1, static_cast<std::size_t>(bytes));  // in a Config, 0 would mean "choose"
 }
 
 nanoseconds parse_time(std::string_view value) {
-  return nanoseconds(std::llround(
-      parse_quantity(value, {{"us", 1e3}, {"ms", 1e6}, {"s", 1e9}}, "a time with its unit, such as 200us, 5ms or 30s")));
+  return nanoseconds(std::llround(parse_quantity(value, {{"us", 1e3}, {"ms", 1e6}, {"s", 1e9}},
+                                                 "a time with its unit, such as 200us, 5ms or 30s")));
 }
 
 bool parse_switch(std::string_view value) {
-  return parse_choice<bool>(
-      value, {{"1", true}, {"on", true}, {"true", true}, {"yes", true}, {"0", false}, {"off", false}, {"false", false}, {"no", false}},
-      "on, off, 1 or 0");
+  return parse_choice<bool>(value,
+                            {{"1", true},
+                             {"on", true},
+                             {"true", true},
+                             {"yes", true},
+                             {"0", false},
+                             {"off", false},
+                             {"false", false},
+                             {"no", false}},
+                            "on, off, 1 or 0");
 }
 
 int parse_rails(std::string_view value) {
@@ -80,7 +98,8 @@ struct Setting {
   const char* field;
   void (*parse)(Config& config, std::string_view value);
   /// What is wrong with the field, or null.
-  const char* (*problem)(const Config& config) = [](const Config& /*config*/) -> const char* { return nullptr; };
+  const char* (*problem)(const Config& config) = [](const Config& /*config*/) -> const
+      char* { return nullptr; };
 };
 
 const char* unless(bool fine, const char* problem) { return fine ? nullptr : problem; }
@@ -96,7 +115,8 @@ constexpr Setting kSettings[] = {
      [](Config& c, std::string_view v) {
        using scree::Transport;
        c.transport = parse_choice<Transport>(
-           v, {{"auto", Transport::automatic}, {"ucx", Transport::ucx}, {"verbs", Transport::verbs}}, "auto, ucx or verbs");
+           v, {{"auto", Transport::automatic}, {"ucx", Transport::ucx}, {"verbs", Transport::verbs}},
+           "auto, ucx or verbs");
      },
      [](const Config& c) {
        return unless(c.transport != scree::Transport::verbs,
@@ -105,19 +125,32 @@ constexpr Setting kSettings[] = {
     {"SCREE_ROUTING", "routing",
      [](Config& c, std::string_view v) {
        c.routing = parse_choice<Routing>(
-           v, {{"auto", Routing::automatic}, {"direct", Routing::direct}, {"two-hop", Routing::two_hop}}, "auto, direct or two-hop");
+           v, {{"auto", Routing::automatic}, {"direct", Routing::direct}, {"two-hop", Routing::two_hop}},
+           "auto, direct or two-hop");
      },
-     [](const Config& c) { return unless(c.routing != Routing::two_hop, "this version has only direct routing"); }},
+     [](const Config& c) {
+       return unless(c.routing != Routing::two_hop, "this version has only direct routing");
+     }},
     {"SCREE_QUEUE_SIZE", "queue_size",
      [](Config& c, std::string_view v) { c.queue_size = normalised(v) == "auto" ? 0 : parse_size(v); },
-     [](const Config& c) { return unless(c.queue_size == 0 || within(c.queue_size, 1 << 30), "expected a size from 4K to 1G"); }},
+     [](const Config& c) {
+       return unless(c.queue_size == 0 || within(c.queue_size, 1 << 30), "expected a size from 4K to 1G");
+     }},
     {"SCREE_BUFFER_SIZE", "buffer_size", [](Config& c, std::string_view v) { c.buffer_size = parse_size(v); },
-     [](const Config& c) { return unless(within(c.buffer_size, 64 << 20), "expected a size from 4K to 64M"); }},
-    {"SCREE_FLUSH_TIMEOUT", "flush_timeout", [](Config& c, std::string_view v) { c.flush_timeout = parse_time(v); },
-     [](const Config& c) { return unless(c.flush_timeout >= 0s && c.flush_timeout <= 24h, "expected a time from 0 to 86400s"); }},
+     [](const Config& c) {
+       return unless(within(c.buffer_size, 64 << 20), "expected a size from 4K to 64M");
+     }},
+    {"SCREE_FLUSH_TIMEOUT", "flush_timeout",
+     [](Config& c, std::string_view v) { c.flush_timeout = parse_time(v); },
+     [](const Config& c) {
+       return unless(c.flush_timeout >= 0s && c.flush_timeout <= 24h, "expected a time from 0 to 86400s");
+     }},
     {"SCREE_RAILS", "rails", [](Config& c, std::string_view v) { c.rails = parse_rails(v); },
-     [](const Config& c) { return unless(static_cast<u32>(c.rails) <= kMaxRails, "expected auto or a number from 1 to 16"); }},
-    {"SCREE_AGGREGATION", "aggregation", [](Config& c, std::string_view v) { c.aggregation = parse_switch(v); }},
+     [](const Config& c) {
+       return unless(static_cast<u32>(c.rails) <= kMaxRails, "expected auto or a number from 1 to 16");
+     }},
+    {"SCREE_AGGREGATION", "aggregation",
+     [](Config& c, std::string_view v) { c.aggregation = parse_switch(v); }},
     {"SCREE_LOOPBACK", "loopback", [](Config& c, std::string_view v) { c.loopback = parse_switch(v); }},
     {"SCREE_SPILL_LIMIT", "spill_limit", [](Config& c, std::string_view v) { c.spill_limit = parse_size(v); },
      [](const Config& c) { return unless(c.spill_limit >= 4096, "expected a size of at least 4K"); }},
@@ -133,7 +166,8 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   for (const char letter : a) {
     std::size_t diagonal = row[0]++;
     for (std::size_t k = 1; k <= b.size(); ++k) {
-      const std::size_t replaced = diagonal + (std::toupper(static_cast<unsigned char>(letter)) == b[k - 1] ? 0 : 1);
+      const std::size_t replaced =
+          diagonal + (std::toupper(static_cast<unsigned char>(letter)) == b[k - 1] ? 0 : 1);
       diagonal = std::exchange(row[k], std::min({replaced, row[k] + 1, row[k - 1] + 1}));
     }
   }
@@ -148,19 +182,23 @@ void validate(const Config& config) {
       throw InputError(text("Config::", setting.field, " (", setting.variable, "): ", problem));
     }
   }
-  if (config.device < -1) throw InputError(text("Config::device is ", config.device, "; expected -1 or the number of a GPU"));
+  if (config.device < -1)
+    throw InputError(text("Config::device is ", config.device, "; expected -1 or the number of a GPU"));
 }
 
 std::vector<std::string> warnings_about_environment() {
   std::vector<std::string> warnings;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view name(*entry, std::strcspn(*entry, "="));
-    if (!name.starts_with("SCREE_") || name == "SCREE_PE" || name == "SCREE_N_PES" || name == kLauncherSocketVariable) continue;
+    if (!name.starts_with("SCREE_") || name == "SCREE_PE" || name == "SCREE_N_PES" ||
+        name == kLauncherSocketVariable)
+      continue;
     const auto closer = [&](const Setting& a, const Setting& b) {
       return edit_distance(name, a.variable) < edit_distance(name, b.variable);
     };
     const char* nearest = std::min_element(std::begin(kSettings), std::end(kSettings), closer)->variable;
-    if (name != nearest) warnings.push_back(text(name, " is not a setting and is ignored; the nearest is ", nearest));
+    if (name != nearest)
+      warnings.push_back(text(name, " is not a setting and is ignored; the nearest is ", nearest));
   }
   return warnings;
 }

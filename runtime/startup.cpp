@@ -60,7 +60,8 @@ struct Whereabouts {
   }
 
   static Whereabouts decode(ByteView bytes) {
-    if (take_front<u8>(bytes) != kWireVersion) throw Error("the PEs run versions of Scree that cannot talk to each other");
+    if (take_front<u8>(bytes) != kWireVersion)
+      throw Error("the PEs run versions of Scree that cannot talk to each other");
     return {string_from(take_part(bytes)), string_from(take_part(bytes)), take_front<cpu_set_t>(bytes)};
   }
 };
@@ -116,16 +117,20 @@ class Joiner {
       const bool pointless = !config_.backend && !has_cuda_code;
       const auto obstacle = pointless ? "this program was not compiled by nvcc" : cuda_obstacle();
       if (obstacle && config_.backend) throw InputError(text("SCREE_BACKEND=cuda, but ", *obstacle));
-      if (obstacle) warnings.push_back(text("using the CPU backend, because ", *obstacle, " (SCREE_BACKEND=cpu says so silently)"));
+      if (obstacle)
+        warnings.push_back(
+            text("using the CPU backend, because ", *obstacle, " (SCREE_BACKEND=cpu says so silently)"));
       config_.backend = obstacle ? Backend::cpu : Backend::cuda;
     }
     const bool on_cpu = config_.backend == Backend::cpu;
     member_.device = on_cpu ? make_cpu_device() : make_cuda_device(config_.device, rank_on_node);
 
-    // One worker keeps one proxy busy. A GPU can feed many, and two cores are left to the program and the driver.
+    // One worker keeps one proxy busy. A GPU can feed many, and two cores are left to the program and the
+    // driver.
     const u32 wished = on_cpu ? 1 : static_cast<u32>(std::clamp(cores_ - 2, 1.0, 8.0));
     Bytes bytes;
-    append(bytes, bytes_of(Choice{config_.buffer_size, static_cast<u32>(config_.rails), wished, on_cpu ? 1U : 0U, 0}));
+    append(bytes, bytes_of(Choice{config_.buffer_size, static_cast<u32>(config_.rails), wished,
+                                  on_cpu ? 1U : 0U, 0}));
     for (const std::string& warning : warnings) append_part(bytes, bytes_in(warning));
     return bytes;
   }
@@ -136,14 +141,14 @@ class Joiner {
     for (u32 pe = 0; pe < choices.size(); ++pe) {
       const Choice& choice = choices[pe];
       if (choice.buffer_size != choices[0].buffer_size) {
-        throw InputError(text("SCREE_BUFFER_SIZE must be the same on every PE, but is ", choices[0].buffer_size, " on PE 0 and ",
-                         choice.buffer_size, " on PE ", pe));
+        throw InputError(text("SCREE_BUFFER_SIZE must be the same on every PE, but is ",
+                              choices[0].buffer_size, " on PE 0 and ", choice.buffer_size, " on PE ", pe));
       }
       wished = std::min(wished, choice.rails_wished);
       if (choice.rails_set == 0) continue;
       if (set != 0 && set != choice.rails_set) {
-        throw InputError(text("SCREE_RAILS must be the same on every PE, but is ", set, " on PE ", set_by, " and ",
-                         choice.rails_set, " on PE ", pe));
+        throw InputError(text("SCREE_RAILS must be the same on every PE, but is ", set, " on PE ", set_by,
+                              " and ", choice.rails_set, " on PE ", pe));
       }
       set = choice.rails_set, set_by = pe;
     }
@@ -152,7 +157,8 @@ class Joiner {
 
   Fabric::Options fabric_options() {
     const bool on_cpu = config_.backend == Backend::cpu;
-    // The CPU worker's ring should stay in cache. A GPU's has to cover the time that its head takes to be seen.
+    // The CPU worker's ring should stay in cache. A GPU's has to cover the time that its head takes to be
+    // seen.
     if (config_.queue_size == 0) config_.queue_size = on_cpu ? 64 << 10 : 1 << 20;
     config_.queue_size = std::bit_floor(config_.queue_size);
     config_.buffer_size -= config_.buffer_size % 128;
@@ -175,7 +181,8 @@ class Joiner {
     rail.loopback = config_.loopback;
     rail.origin = hooks_.counter_origin;
     if (config_.flush_policy) {
-      rail.flush_policy = [policy = config_.flush_policy](u32 pe, u32 bytes, u32 messages, Clock::duration age) {
+      rail.flush_policy = [policy = config_.flush_policy](u32 pe, u32 bytes, u32 messages,
+                                                          Clock::duration age) {
         return policy({static_cast<int>(pe), bytes, messages, age});
       };
     }
@@ -204,7 +211,9 @@ class Joiner {
       require_host_memory(static_cast<double>(bytes) * static_cast<double>(neighbours_.size()));
       shared = member_.device->allocate_shared(bytes);
     } catch (const Error& error) {
-      throw InputError(text("there is no room for the rings and buffers (SCREE_QUEUE_SIZE, SCREE_BUFFER_SIZE, SCREE_RAILS): ", error.what()));
+      throw InputError(text(
+          "there is no room for the rings and buffers (SCREE_QUEUE_SIZE, SCREE_BUFFER_SIZE, SCREE_RAILS): ",
+          error.what()));
     }
 
     TransportFactory make_transport = hooks_.make_transport;
@@ -231,7 +240,8 @@ Membership join(const Config* config, const Hooks& hooks) {
   Membership member;
   try {
     const Bootstrap* own = config != nullptr && config->bootstrap ? &*config->bootstrap : nullptr;
-    member.rendezvous = own != nullptr ? callback_rendezvous(own->pe, own->n_pes, own->all_gather) : rendezvous_from_environment();
+    member.rendezvous = own != nullptr ? callback_rendezvous(own->pe, own->n_pes, own->all_gather)
+                                       : rendezvous_from_environment();
   } catch (const Error& error) {
     throw Error(text("scree: ", error.what()));
   }

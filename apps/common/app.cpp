@@ -19,7 +19,8 @@ std::optional<std::uint64_t> parse_count(const std::string& word) {
   std::uint64_t count = 0;
   unsigned exponent = 0;
   auto parsed = std::from_chars(word.data(), end, count);
-  if (parsed.ec == std::errc{} && (*parsed.ptr == 'e' || *parsed.ptr == 'E')) parsed = std::from_chars(parsed.ptr + 1, end, exponent);
+  if (parsed.ec == std::errc{} && (*parsed.ptr == 'e' || *parsed.ptr == 'E'))
+    parsed = std::from_chars(parsed.ptr + 1, end, exponent);
   if (parsed.ec != std::errc{} || parsed.ptr != end) return std::nullopt;
   for (; exponent > 0 && count != 0; --exponent) {
     if (__builtin_mul_overflow(count, 10, &count)) return std::nullopt;
@@ -39,7 +40,8 @@ nlohmann::ordered_json report(const scree::Runtime& rt, const Result& result) {
   nlohmann::ordered_json object = {{"backend", to_string(rt.backend())}, {"device", rt.device_name()},
                                    {"transport", rt.transport_name()},   {"pes", rt.n_pes()},
                                    {"rails", rt.config().rails},         {"seconds", result.seconds}};
-  for (const Figure& figure : result.figures) std::visit([&](const auto& value) { object[figure.key] = value; }, figure.value);
+  for (const Figure& figure : result.figures)
+    std::visit([&](const auto& value) { object[figure.key] = value; }, figure.value);
   object["errors"] = result.errors;
   return object;
 }
@@ -94,7 +96,9 @@ struct Program::State {
     } else {
       print_table(report(rt, result));
     }
-    const char* problem = !std::cout.flush() ? "cannot write the result" : result.errors != 0 ? "verification failed" : nullptr;
+    const char* problem = !std::cout.flush()   ? "cannot write the result"
+                          : result.errors != 0 ? "verification failed"
+                                               : nullptr;
     if (problem != nullptr) std::cerr << name + ": " + problem + "\n";
     return problem == nullptr ? 0 : 1;
   }
@@ -115,11 +119,13 @@ Program::Program(std::string name, const std::string& description) : state_(std:
 
 Program::~Program() = default;
 
-void Program::count(const std::string& flag, std::uint64_t& value, std::uint64_t least, std::uint64_t most, const std::string& help) {
+void Program::count(const std::string& flag, std::uint64_t& value, std::uint64_t least, std::uint64_t most,
+                    const std::string& help) {
   const auto read = [=, &value](const std::string& word) {
     const std::optional<std::uint64_t> count = parse_count(word);
     if (!count || *count < least || *count > most) {
-      throw CLI::ValidationError(flag + " " + word, "expected a whole number from " + std::to_string(least) + " to " + std::to_string(most));
+      throw CLI::ValidationError(flag + " " + word, "expected a whole number from " + std::to_string(least) +
+                                                        " to " + std::to_string(most));
     }
     value = *count;
   };

@@ -31,7 +31,8 @@ class Program {
   ~Program();
 
   /// An option that takes a whole number from `least` to `most`, written like 1000000 or 1e6.
-  void count(const std::string& flag, std::uint64_t& value, std::uint64_t least, std::uint64_t most, const std::string& help);
+  void count(const std::string& flag, std::uint64_t& value, std::uint64_t least, std::uint64_t most,
+             const std::string& help);
   bool given(const std::string& flag) const;
   bool verify() const;
 

@@ -37,25 +37,30 @@ struct FoldStripe {
 
   SCREE_FN void operator()(scree::Context<>& /*ctx*/, std::size_t stripe) const {
     std::uint64_t part = 0;
-    for (std::uint64_t i = stripe; i < count; i += stripes) part = kFold == Fold::sum ? part + term(i) : part ^ term(i);
+    for (std::uint64_t i = stripe; i < count; i += stripes)
+      part = kFold == Fold::sum ? part + term(i) : part ^ term(i);
     kFold == Fold::sum ? scree::atomic_add(total, part) : scree::atomic_xor(total, part);
   }
 };
 
-/// Collective. Combines `term(i)` for each i below each PE's own `count`, on the backend and without messages.
+/// Collective. Combines `term(i)` for each i below each PE's own `count`, on the backend and without
+/// messages.
 template <Fold kFold = Fold::sum, class Term>
 std::uint64_t fold(scree::Runtime& rt, std::uint64_t count, Term term) {
   auto total = rt.buffer<std::uint64_t>(1);
-  const std::uint64_t stripes = rt.backend() == scree::Backend::cpu ? 1 : std::min<std::uint64_t>(count / 64 + 1, 1 << 18);
+  const std::uint64_t stripes =
+      rt.backend() == scree::Backend::cpu ? 1 : std::min<std::uint64_t>(count / 64 + 1, 1 << 18);
   rt.for_each(stripes, FoldStripe<kFold, Term>{term, count, stripes, total.data()});
   std::uint64_t all = 0;
-  for (const std::uint64_t part : rt.all_gather(total.to_host())) all = kFold == Fold::sum ? all + part : all ^ part;
+  for (const std::uint64_t part : rt.all_gather(total.to_host()))
+    all = kFold == Fold::sum ? all + part : all ^ part;
   return all;
 }
 
 /// How many places of two vectors of one length differ.
 inline std::uint64_t differences(const std::vector<std::uint64_t>& a, const std::vector<std::uint64_t>& b) {
-  return std::transform_reduce(a.begin(), a.end(), b.begin(), std::uint64_t{0}, std::plus<>(), std::not_equal_to<>());
+  return std::transform_reduce(a.begin(), a.end(), b.begin(), std::uint64_t{0}, std::plus<>(),
+                               std::not_equal_to<>());
 }
 
 }  // namespace app

@@ -21,13 +21,17 @@ SCREE_FN uint64_t word_at(uint64_t index) { return app::draw(0xfffff, index); }
 
 struct Initialise {
   Table table;
-  SCREE_FN void operator()(scree::Context<>& /*ctx*/, std::size_t j) const { table.local_data()[j] = word_at(table.global_index(j)); }
+  SCREE_FN void operator()(scree::Context<>& /*ctx*/, std::size_t j) const {
+    table.local_data()[j] = word_at(table.global_index(j));
+  }
 };
 
 struct Wrong {
   const uint64_t* values;
   uint64_t words, pe;
-  SCREE_FN uint64_t operator()(uint64_t i) const { return values[i] != word_at(app::pick(words, pe, i)) ? 1 : 0; }
+  SCREE_FN uint64_t operator()(uint64_t i) const {
+    return values[i] != word_at(app::pick(words, pe, i)) ? 1 : 0;
+  }
 };
 
 uint64_t values_unlike_serial_run(scree::Runtime& rt, const scree::Array<uint64_t>& values, uint64_t words) {
@@ -47,14 +51,19 @@ app::Result run(scree::Runtime& rt, const app::Program& program, const app::Bale
   const double seconds = app::timed_for_each(rt, sizes.updates, Gather{table, values.local_data()});
 
   program.progress("verifying");
-  const uint64_t wrong = app::fold(rt, sizes.updates, Wrong{values.local_data(), table.size(), static_cast<uint64_t>(rt.pe())});
-  return sizes.result(rt, seconds, std::max(wrong, program.verify() ? values_unlike_serial_run(rt, values, table.size()) : 0));
+  const uint64_t wrong =
+      app::fold(rt, sizes.updates, Wrong{values.local_data(), table.size(), static_cast<uint64_t>(rt.pe())});
+  return sizes.result(
+      rt, seconds,
+      std::max(wrong, program.verify() ? values_unlike_serial_run(rt, values, table.size()) : 0));
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  app::Program program("scree-gather", "The bale index-gather kernel, always verified: each PE reads random words of a table.");
+  app::Program program(
+      "scree-gather",
+      "The bale index-gather kernel, always verified: each PE reads random words of a table.");
   app::BaleSizes sizes;
   sizes.add_options(program);
   return program.main(argc, argv, [&](scree::Runtime& rt) { return run(rt, program, sizes); });

@@ -36,7 +36,8 @@ Share share_of(const scree::Runtime& rt, uint64_t updates) {
   const auto boundary = [&](int pe) { return static_cast<uint64_t>(__uint128_t{updates} * pe / rt.n_pes()); };
   const uint64_t first = boundary(rt.pe()), end = boundary(rt.pe() + 1);
   // Each stretch begins with a jump. A GPU needs many stretches to be full; one worker does not.
-  const uint64_t stretch = rt.backend() == scree::Backend::cpu ? 1 << 14 : std::max<uint64_t>(32, (end - first) >> 20);
+  const uint64_t stretch =
+      rt.backend() == scree::Backend::cpu ? 1 << 14 : std::max<uint64_t>(32, (end - first) >> 20);
   return {first, end, stretch};
 }
 
@@ -44,7 +45,9 @@ Share share_of(const scree::Runtime& rt, uint64_t updates) {
 
 struct Initialise {
   Table table;
-  SCREE_FN void operator()(scree::Context<>& /*ctx*/, std::size_t j) const { table.local_data()[j] = table.global_index(j); }
+  SCREE_FN void operator()(scree::Context<>& /*ctx*/, std::size_t j) const {
+    table.local_data()[j] = table.global_index(j);
+  }
 };
 
 struct Word {
@@ -54,7 +57,9 @@ struct Word {
 
 struct Unrestored {
   Table table;
-  SCREE_FN uint64_t operator()(uint64_t j) const { return table.local_data()[j] != table.global_index(j) ? 1 : 0; }
+  SCREE_FN uint64_t operator()(uint64_t j) const {
+    return table.local_data()[j] != table.global_index(j) ? 1 : 0;
+  }
 };
 
 /// Linear in `change`, so the marks of a word's updates combine to the mark of its whole change.
@@ -104,27 +109,35 @@ app::Result run(scree::Runtime& rt, const app::Program& program, uint64_t words,
 
   program.progress("verifying");
   const uint64_t checksum = app::fold(rt, table.local_size(), Word{table});
-  // HPC Challenge's check is that a second pass restores the table. That misses an update lost in both passes, so
-  // the first pass is also compared with the stream, without messages.
-  const bool marks_match = app::fold<app::Fold::bit_xor>(rt, table.local_size(), MarkOfWord{table}) ==
-                           app::fold<app::Fold::bit_xor>(rt, share.stretches(), MarkOfStretch{share, words - 1});
+  // HPC Challenge's check is that a second pass restores the table. That misses an update lost in both
+  // passes, so the first pass is also compared with the stream, without messages.
+  const bool marks_match =
+      app::fold<app::Fold::bit_xor>(rt, table.local_size(), MarkOfWord{table}) ==
+      app::fold<app::Fold::bit_xor>(rt, share.stretches(), MarkOfStretch{share, words - 1});
   const uint64_t wrong = program.verify() || !marks_match ? words_unlike_serial_run(rt, array, updates) : 0;
   rt.for_each(share.stretches(), Update{table, share});
-  const uint64_t errors = std::max({wrong, uint64_t{!marks_match}, app::fold(rt, table.local_size(), Unrestored{table})});
+  const uint64_t errors =
+      std::max({wrong, uint64_t{!marks_match}, app::fold(rt, table.local_size(), Unrestored{table})});
 
-  return {seconds, errors,
-          {{"words", words}, {"updates", updates}, {"updates_per_second", static_cast<double>(updates) / seconds}, {"checksum", std::to_string(checksum)}}};
+  return {seconds,
+          errors,
+          {{"words", words},
+           {"updates", updates},
+           {"updates_per_second", static_cast<double>(updates) / seconds},
+           {"checksum", std::to_string(checksum)}}};
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
   uint64_t log2_size = 22, updates = 0;
-  app::Program program("scree-gups",
-                       "HPC Challenge's RandomAccess, always verified. Aggregation looks further ahead than the 1,024\n"
-                       "updates that the official rules allow, so the rate is not an official GUPS figure.");
+  app::Program program(
+      "scree-gups",
+      "HPC Challenge's RandomAccess, always verified. Aggregation looks further ahead than the 1,024\n"
+      "updates that the official rules allow, so the rate is not an official GUPS figure.");
   program.count("--log2-size", log2_size, 0, 56, "The table has 2^N words on all PEs together (default 22)");
-  program.count("--updates", updates, 0, uint64_t{1} << 60, "Updates by all PEs together (default 4 per word)");
+  program.count("--updates", updates, 0, uint64_t{1} << 60,
+                "Updates by all PEs together (default 4 per word)");
   return program.main(argc, argv, [&](scree::Runtime& rt) {
     const uint64_t words = uint64_t{1} << log2_size;
     return run(rt, program, words, program.given("--updates") ? updates : 4 * words);

@@ -7,7 +7,7 @@
 
 namespace gups {
 
-SCREE_FN inline std::uint64_t next(std::uint64_t number) { return number << 1 ^ (0 - (number >> 63) & 7); }
+SCREE_FN inline std::uint64_t next(std::uint64_t number) { return number << 1 ^ ((0 - (number >> 63)) & 7); }
 
 /// Moves bit k of a 32-bit value to bit 2k, which squares a polynomial over GF(2).
 SCREE_FN inline std::uint64_t spread(std::uint64_t bits) {

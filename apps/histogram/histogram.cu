@@ -9,7 +9,9 @@ using Table = scree::ArrayRef<uint64_t>;
 
 struct Count {
   Table table;
-  SCREE_FN void operator()(scree::Context<>& ctx, std::size_t i) const { ctx.add(table, app::pick(table.size(), ctx.pe(), i), 1); }
+  SCREE_FN void operator()(scree::Context<>& ctx, std::size_t i) const {
+    ctx.add(table, app::pick(table.size(), ctx.pe(), i), 1);
+  }
 };
 
 // Verification: each bin has a random odd weight, and the table must weigh what the updates do.
@@ -18,7 +20,9 @@ SCREE_FN uint64_t weight(uint64_t bin) { return app::draw(0xfffff, bin) | 1; }
 
 struct WeightOfBin {
   Table table;
-  SCREE_FN uint64_t operator()(uint64_t j) const { return table.local_data()[j] * weight(table.global_index(j)); }
+  SCREE_FN uint64_t operator()(uint64_t j) const {
+    return table.local_data()[j] * weight(table.global_index(j));
+  }
 };
 
 struct WeightOfUpdate {
@@ -57,7 +61,9 @@ app::Result run(scree::Runtime& rt, const app::Program& program, const app::Bale
 }  // namespace
 
 int main(int argc, char** argv) {
-  app::Program program("scree-histogram", "The bale histogram kernel, always verified: each PE adds 1 to random words of a table.");
+  app::Program program(
+      "scree-histogram",
+      "The bale histogram kernel, always verified: each PE adds 1 to random words of a table.");
   app::BaleSizes sizes;
   sizes.add_options(program);
   return program.main(argc, argv, [&](scree::Runtime& rt) { return run(rt, program, sizes); });

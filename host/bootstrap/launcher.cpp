@@ -19,7 +19,9 @@ class LauncherRendezvous final : public Rendezvous {
   std::vector<Bytes> all_gather(ByteView mine) override {
     Bytes frame;
     append_frame(frame, FrameHeader::Type::part, pe, mine);
-    transfer(frame.size(), [&](std::size_t done) { return send(socket_, &frame[done], frame.size() - done, MSG_NOSIGNAL); });
+    transfer(frame.size(), [&](std::size_t done) {
+      return send(socket_, &frame[done], frame.size() - done, MSG_NOSIGNAL);
+    });
 
     std::vector<Bytes> parts;
     while (parts.size() < n_pes) {
@@ -75,7 +77,8 @@ class LauncherRendezvous final : public Rendezvous {
 
 std::unique_ptr<Rendezvous> launcher_rendezvous() {
   const auto socket = static_cast<int>(number_from_environment(kLauncherSocketVariable).value_or(0));
-  const u32 pe = number_from_environment("SCREE_PE").value_or(0), n_pes = number_from_environment("SCREE_N_PES").value_or(0);
+  const u32 pe = number_from_environment("SCREE_PE").value_or(0),
+            n_pes = number_from_environment("SCREE_N_PES").value_or(0);
   if (pe >= n_pes) throw Error("SCREE_PE and SCREE_N_PES are not as scree-run set them");
   struct stat status {};
   if (fstat(socket, &status) != 0 || !S_ISSOCK(status.st_mode)) {

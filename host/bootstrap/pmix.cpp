@@ -47,7 +47,8 @@ class Client {
     std::vector<Bytes> parts;
     for (u32 pe = 0; pe < n_pes; ++pe) {
       const auto part = get(pe, key.c_str());
-      if (part->type != PMIX_BYTE_OBJECT || part->data.bo.size == 0) throw Error("PMIx returned a malformed address");
+      if (part->type != PMIX_BYTE_OBJECT || part->data.bo.size == 0)
+        throw Error("PMIx returned a malformed address");
       parts.emplace_back(part->data.bo.bytes, part->data.bo.bytes + part->data.bo.size - 1);
     }
     return parts;

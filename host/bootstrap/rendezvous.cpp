@@ -11,7 +11,8 @@ namespace {
 
 class CallbackRendezvous final : public Rendezvous {
  public:
-  CallbackRendezvous(u32 pe, u32 n_pes, GatherCallback gather) : Rendezvous(pe, n_pes), gather_(std::move(gather)) {}
+  CallbackRendezvous(u32 pe, u32 n_pes, GatherCallback gather)
+      : Rendezvous(pe, n_pes), gather_(std::move(gather)) {}
 
   /// The callback takes equal lengths only, so the lengths go first.
   std::vector<Bytes> all_gather(ByteView mine) override {
@@ -36,7 +37,8 @@ class CallbackRendezvous final : public Rendezvous {
     gather_(padded.data(), all.data(), longest);
 
     std::vector<Bytes> parts;
-    for (u32 k = 0; k < n_pes; ++k) parts.emplace_back(all.data() + k * longest, all.data() + k * longest + entries[k].bytes);
+    for (u32 k = 0; k < n_pes; ++k)
+      parts.emplace_back(all.data() + k * longest, all.data() + k * longest + entries[k].bytes);
     return parts;
   }
 
@@ -57,7 +59,9 @@ std::optional<u32> number_from_environment(const char* name) {
 }
 
 std::unique_ptr<Rendezvous> callback_rendezvous(int pe, int n_pes, GatherCallback all_gather) {
-  if (pe < 0 || pe >= n_pes) throw Error(text("Bootstrap::pe is ", pe, " and Bootstrap::n_pes is ", n_pes, "; the first must be from 0 to n_pes - 1"));
+  if (pe < 0 || pe >= n_pes)
+    throw Error(text("Bootstrap::pe is ", pe, " and Bootstrap::n_pes is ", n_pes,
+                     "; the first must be from 0 to n_pes - 1"));
   if (!all_gather && n_pes > 1) throw Error("Bootstrap::all_gather is empty");
   return std::make_unique<CallbackRendezvous>(pe, n_pes, std::move(all_gather));
 }
@@ -68,8 +72,10 @@ std::unique_ptr<Rendezvous> rendezvous_from_environment() {
   // Carrying on would run that many separate jobs of one PE.
   for (const char* name : {"SLURM_STEP_NUM_TASKS", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SCREE_N_PES"}) {
     if (const u32 size = number_from_environment(name).value_or(1); size > 1) {
-      throw Error(text(name, "=", size, " says that this process is one of several, but its launcher offers no way to "
-                       "reach the others; use scree-run, Open MPI's mpirun, srun --mpi=pmix or Config::bootstrap"));
+      throw Error(
+          text(name, "=", size,
+               " says that this process is one of several, but its launcher offers no way to "
+               "reach the others; use scree-run, Open MPI's mpirun, srun --mpi=pmix or Config::bootstrap"));
     }
   }
   return callback_rendezvous(0, 1, {});

@@ -51,10 +51,12 @@ BatchHeader check_header(ByteView batch, const JobState& job) {
   const auto header = read_as<BatchHeader>(batch);
   require(header.magic == kBatchMagic, "it does not begin like a batch");
   if (header.version != kWireVersion) {
-    throw Error(text("it has wire version ", +header.version, ", and this PE speaks version ", +kWireVersion));
+    throw Error(
+        text("it has wire version ", +header.version, ", and this PE speaks version ", +kWireVersion));
   }
   require(header.bytes == batch.size() && batch.size() % 8 == 0, "its length is not the one in its header");
-  require(header.origin < job.n_pes && header.destination == job.pe && header.hop == 0, "it is addressed wrongly");
+  require(header.origin < job.n_pes && header.destination == job.pe && header.hop == 0,
+          "it is addressed wrongly");
   return header;
 }
 
@@ -71,7 +73,8 @@ void check_runs(ByteView batch, const JobState& job) {
     if (has_offset(head.opcode())) {
       check_element_run(head, rest.data(), job);
     } else if (is_response(head.opcode())) {
-      require(head.payload_bytes() > 8 && head.payload_bytes() <= 8 + kMaxValueBytes, "a reply has the wrong size");
+      require(head.payload_bytes() > 8 && head.payload_bytes() <= 8 + kMaxValueBytes,
+              "a reply has the wrong size");
     } else {
       require(head.target() < kMaxHandlers && job.message_bytes[head.target()] == head.payload_bytes(),
               "a run matches none of this epoch's handlers");

@@ -10,8 +10,8 @@ namespace scree::detail {
 /// On arrival: everything that does not depend on the epoch.
 BatchHeader check_header(ByteView batch, const JobState& job);
 
-/// Once the batch's epoch is open: each run lies within the batch, fits its array or handler, and stays within
-/// this PE's elements. `batch` is aligned to 8 bytes.
+/// Once the batch's epoch is open: each run lies within the batch, fits its array or handler, and stays
+/// within this PE's elements. `batch` is aligned to 8 bytes.
 void check_runs(ByteView batch, const JobState& job);
 
 }  // namespace scree::detail

@@ -18,7 +18,8 @@ std::string describe(const Call& call) {
     case Call::Kind::all_reduce: {
       const char* const operations[] = {"sum", "min", "max", "?"};
       const char* const types[] = {"unsigned", "signed", "floating-point", "?"};
-      return text("all_reduce() of ", elements, " (", types[call.subject & 3], ", ", operations[call.detail & 3], ")");
+      return text("all_reduce() of ", elements, " (", types[call.subject & 3], ", ",
+                  operations[call.detail & 3], ")");
     }
     case Call::Kind::all_gather: return text("all_gather() of elements of ", call.element_bytes, " bytes");
     case Call::Kind::all_to_all: return text("all_to_all() of elements of ", call.element_bytes, " bytes");
@@ -26,12 +27,14 @@ std::string describe(const Call& call) {
       return text("gather() of array ", call.subject, " (", elements, ") to root ", call.detail);
     case Call::Kind::array: {
       const char* const types[] = {"other", "int32", "uint32", "int64", "uint64", "float", "double", "?"};
-      return text("array() with a size of ", elements, " (", types[call.subject & 7], ")",
-                  call.detail == 0 ? " in the block layout" : text(" in a layout with pages of ", call.detail));
+      return text(
+          "array() with a size of ", elements, " (", types[call.subject & 7], ")",
+          call.detail == 0 ? " in the block layout" : text(" in a layout with pages of ", call.detail));
     }
     case Call::Kind::finish:
       if (call.count == 0) return "finish() of an epoch without handlers";
-      return text("finish() of an epoch with ", call.count, " handlers (message types ", std::hex, call.detail, ")");
+      return text("finish() of an epoch with ", call.count, " handlers (message types ", std::hex,
+                  call.detail, ")");
     case Call::Kind::stop: return "the Runtime's destructor";
   }
   return "an unknown call";
@@ -49,7 +52,8 @@ std::vector<Collective::Step> Collective::schedule(u32 pe, u32 n_pes) {
   // The first 2 * extra PEs pair up, which leaves a power of two and keeps every group a range of PEs.
   const u32 players = std::bit_floor(n_pes), extra = n_pes - players;
   const bool paired = pe < 2 * extra;
-  if (paired && pe % 2 == 1) return {{Action::send, pe - 1, kFoldStep}, {Action::replace, pe - 1, kUnfoldStep}};
+  if (paired && pe % 2 == 1)
+    return {{Action::send, pe - 1, kFoldStep}, {Action::replace, pe - 1, kUnfoldStep}};
 
   std::vector<Step> steps;
   steps.reserve(2 * static_cast<std::size_t>(std::bit_width(players)));
@@ -69,7 +73,8 @@ std::optional<Letter> Collective::take(u32 peer, u32 step) {
   if (!letter || letter->call == plan_.call) return letter;
   const auto whereabouts = [&](u32 pe, const Call& call) {
     const bool epochs_differ = letter->call.epochs != plan_.call.epochs;
-    return text("PE ", pe, " is in ", describe(call), epochs_differ ? text(" having opened ", call.epochs, " epochs") : "");
+    return text("PE ", pe, " is in ", describe(call),
+                epochs_differ ? text(" having opened ", call.epochs, " epochs") : "");
   };
   throw Error(text("the PEs disagree on a collective call: ", whereabouts(pe_, plan_.call), ", but ",
                    whereabouts(peer, letter->call)));

@@ -13,14 +13,25 @@ namespace scree::detail {
 
 /// What a PE believes that all PEs are doing.
 struct Call {
-  enum class Kind : u32 { start, barrier, broadcast, all_reduce, all_gather, all_to_all, gather, array, finish, stop };
+  enum class Kind : u32 {
+    start,
+    barrier,
+    broadcast,
+    all_reduce,
+    all_gather,
+    all_to_all,
+    gather,
+    array,
+    finish,
+    stop
+  };
 
   Kind kind = Kind::barrier;
   u32 element_bytes = 0;
-  u64 count = 0;   // elements; for finish, handlers
-  u64 detail = 0;  // the root, the operation, the page size, or a hash of the message types
+  u64 count = 0;    // elements; for finish, handlers
+  u64 detail = 0;   // the root, the operation, the page size, or a hash of the message types
   u64 subject = 0;  // the kind of number, or the array's id
-  u64 epochs = 0;  // opened so far
+  u64 epochs = 0;   // opened so far
 
   bool operator==(const Call&) const = default;
 };
@@ -67,8 +78,8 @@ class Collective {
 
   Collective(Post& post, u32 pe, u32 n_pes, u64 position, Plan plan);
 
-  /// Goes as far as the letters that have come allow, and returns whether it is complete. Throws Error if a PE is
-  /// in another call.
+  /// Goes as far as the letters that have come allow, and returns whether it is complete. Throws Error if a
+  /// PE is in another call.
   bool advance();
 
   Bytes& data() { return plan_.data; }

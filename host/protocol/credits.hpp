@@ -1,6 +1,6 @@
-// Credits: a sliding window of batches between two PEs on one rail. Each credit has a receive buffer behind it.
-// The window moves only over a contiguous run of applied batches, so "acknowledged" also tells quiet() that
-// nothing earlier is still on its way.
+// Credits: a sliding window of batches between two PEs on one rail. Each credit has a receive buffer behind
+// it. The window moves only over a contiguous run of applied batches, so "acknowledged" also tells quiet()
+// that nothing earlier is still on its way.
 #pragma once
 
 #include <algorithm>
@@ -35,7 +35,8 @@ class SendWindow {
 
 class ReceiveWindow {
  public:
-  ReceiveWindow(u32 credits, u64 origin) : credits_(credits), base_(origin), reported_(origin), wanted_(origin) {}
+  ReceiveWindow(u32 credits, u64 origin)
+      : credits_(credits), base_(origin), reported_(origin), wanted_(origin) {}
 
   /// False: a duplicate, or sent without a credit.
   bool admit(u64 sequence) {

@@ -30,18 +30,22 @@ const char* call_name(Opcode call) {
 
 std::string error_text(u32 pe, const std::string& cause) {
   const std::string_view start = "scree: ";
-  return text(start, "PE ", pe, ": ", std::string_view(cause).substr(cause.starts_with(start) ? start.size() : 0));
+  return text(start, "PE ", pe, ": ",
+              std::string_view(cause).substr(cause.starts_with(start) ? start.size() : 0));
 }
 
 std::string describe(const Fault& fault) {
   const char* call = call_name(fault.call);
   switch (fault.code) {
     case FaultCode::index:
-      return text(call, " at index ", fault.value, " of an array of ", fault.limit, " elements is out of range");
+      return text(call, " at index ", fault.value, " of an array of ", fault.limit,
+                  " elements is out of range");
     case FaultCode::pe:
-      return text(call, " to PE ", static_cast<i64>(fault.value), " in a job of ", fault.limit, " PEs is out of range");
+      return text(call, " to PE ", static_cast<i64>(fault.value), " in a job of ", fault.limit,
+                  " PEs is out of range");
     case FaultCode::freed_array: return text(call, " through a ref to an array that has been freed");
-    case FaultCode::finished_epoch: return text(call, " through a context that is used after its epoch's finish()");
+    case FaultCode::finished_epoch:
+      return text(call, " through a context that is used after its epoch's finish()");
     case FaultCode::not_local:
       return text(call, " on element ", fault.value, ", which PE ", fault.limit,
                   " owns; a PE can wait only on its own elements");
@@ -51,9 +55,17 @@ std::string describe(const Fault& fault) {
 }
 
 JobState::JobState(u32 pe, u32 n_pes, PeMemory& memory, u64 origin)
-    : pe(pe), n_pes(n_pes), begun(origin), completed(origin), epoch(origin - 1), finishing(origin - 2), memory_(memory) {}
+    : pe(pe),
+      n_pes(n_pes),
+      begun(origin),
+      completed(origin),
+      epoch(origin - 1),
+      finishing(origin - 2),
+      memory_(memory) {}
 
-void JobState::fail(const std::string& cause) { fail(Failure{error_text(pe, cause), completed.load(), true}); }
+void JobState::fail(const std::string& cause) {
+  fail(Failure{error_text(pe, cause), completed.load(), true});
+}
 
 void JobState::fail(Failure failure) {
   const std::lock_guard lock(mutex_);
@@ -66,7 +78,8 @@ void JobState::fail(Failure failure) {
 void JobState::check_device() {
   // Pairs with the system fence in report_fault.
   if (failed() || std::atomic_ref(memory_.faulted).load(std::memory_order_acquire) == 0) return;
-  fail(text(describe(memory_.fault), " (block ", memory_.fault_block, ", thread ", memory_.fault_thread, ")"));
+  fail(
+      text(describe(memory_.fault), " (block ", memory_.fault_block, ", thread ", memory_.fault_thread, ")"));
 }
 
 }  // namespace scree::detail

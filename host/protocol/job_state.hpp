@@ -38,8 +38,8 @@ class JobState {
 
   const u32 pe, n_pes;
 
-  // Written by the host thread. Collectives are numbered by their position in the job, and an epoch's id is the
-  // position of the first collective after its opening.
+  // Written by the host thread. Collectives are numbered by their position in the job, and an epoch's id is
+  // the position of the first collective after its opening.
   std::atomic<u64> begun, completed;
   std::atomic<u64> epoch;      // the one opened last; releases the three fields below
   std::atomic<u64> finishing;  // the epoch whose kernels have all ended

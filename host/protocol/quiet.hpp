@@ -1,7 +1,7 @@
 // Orders quiet() and signals behind what a rail sent before them.
 //
-// Both wait for a fence: the rail notes how far each destination must acknowledge, and asks for that. One fence
-// is up at a time, and it serves every marker and signal that arrived before it went up.
+// Both wait for a fence: the rail notes how far each destination must acknowledge, and asks for that. One
+// fence is up at a time, and it serves every marker and signal that arrived before it went up.
 #pragma once
 
 #include <deque>

@@ -1,7 +1,7 @@
 // Decides when an epoch has ended, from rounds that sum every PE's counts (Mattern's four counters, 1987).
 //
-// A PE takes part only once its kernels have ended and its send rings are empty. A message counts as sent before
-// it can leave, and as applied only after all that it caused counts as sent.
+// A PE takes part only once its kernels have ended and its send rings are empty. A message counts as sent
+// before it can leave, and as applied only after all that it caused counts as sent.
 #pragma once
 
 #include "host/common.hpp"
@@ -29,8 +29,8 @@ class Termination {
 
   /// Takes the job's totals from one round.
   bool ended(const Counts& totals) {
-    // PEs are counted at different moments, so a reply that is counted as applied but not yet as sent can hide a
-    // message in flight. Equal totals in two successive rounds rule that out.
+    // PEs are counted at different moments, so a reply that is counted as applied but not yet as sent can
+    // hide a message in flight. Equal totals in two successive rounds rule that out.
     const bool nothing_answers = totals.answerable == settled_.answerable;
     const bool ended = totals.sent == totals.applied && (nothing_answers || totals == previous_);
     previous_ = totals;

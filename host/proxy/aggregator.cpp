@@ -24,7 +24,12 @@ void for_each_run(u8* buffer, u32 used, Visit visit) {
 }  // namespace
 
 Aggregator::Aggregator(Links& links, const RailOptions& options, RailTotals& totals, u32 pe, u32 n_pes)
-    : links_(links), options_(options), totals_(totals), pe_(pe), splits_(n_pes <= 2 && has_avx2()), buffers_(n_pes) {
+    : links_(links),
+      options_(options),
+      totals_(totals),
+      pe_(pe),
+      splits_(n_pes <= 2 && has_avx2()),
+      buffers_(n_pes) {
   open_.reserve(n_pes);
   for (Sorter& sorter : sorters_) sorter.runs.resize(n_pes);
 }
@@ -34,7 +39,8 @@ u32 Aggregator::sort(const Record& record, u32 first) {
   sorter.last_use = ++uses_;
   if (!options_.aggregation) return sort_singly(sorter, record, first);
   const RunShape shape(sorter.shape);
-  const bool has_column = shape.columns() == 1 && shape.payload_width() == 8 && !record.head().has(Head::kUniform);
+  const bool has_column =
+      shape.columns() == 1 && shape.payload_width() == 8 && !record.head().has(Head::kUniform);
   const u32 end = splits_ && shape.offset_width() == 4 && (shape.columns() == 0 || has_column)
                       ? sort_among_two(sorter, record, first)
                       : sort_range(sorter, record, first, record.head().count());
@@ -58,8 +64,10 @@ u32 Aggregator::sort_among_two(Sorter& sorter, const Record& record, u32 first) 
     if (const u32 part = std::min({count - j, room(zero), room(one)}) & ~3U; part != 0) {
       // With one PE, the stores for PE 1 must land somewhere else.
       u64 unused[4];
-      const SplitTarget other = &one == &zero ? SplitTarget{reinterpret_cast<u32*>(unused), unused} : target(one);
-      const u32 ones = split_in_two(record.addresses() + j, uniform ? nullptr : record.payloads() + j, part, target(zero), other);
+      const SplitTarget other =
+          &one == &zero ? SplitTarget{reinterpret_cast<u32*>(unused), unused} : target(one);
+      const u32 ones = split_in_two(record.addresses() + j, uniform ? nullptr : record.payloads() + j, part,
+                                    target(zero), other);
       zero.count += part - ones;
       one.count += ones;
       j += part;
@@ -120,8 +128,8 @@ Aggregator::Sorter* Aggregator::find_sorter(Head shape) {
 
 Aggregator::Sorter& Aggregator::new_sorter(Head shape) {
   const auto older = [](const Sorter& a, const Sorter& b) { return a.last_use < b.last_use; };
-  Sorter& sorter =
-      live_sorters_ < kSorters ? sorters_[live_sorters_++] : *std::min_element(sorters_.begin(), sorters_.end(), older);
+  Sorter& sorter = live_sorters_ < kSorters ? sorters_[live_sorters_++]
+                                            : *std::min_element(sorters_.begin(), sorters_.end(), older);
   close_runs(sorter);
   sorter.shape = shape;
   sorter.streak = 0;
@@ -144,7 +152,8 @@ u32 Aggregator::sort_by_payload(Sorter& sorter, const Record& record, u32 first,
   const std::size_t stride = record.head().has(Head::kUniform) ? 0 : 1;
   const auto run = [&](auto store) { return sort_loop<Offset>(sorter, record, first, end, store); };
 
-  if (shape.columns() == 0) return run([](u8* /*column*/, OpenRun /*run*/, std::size_t /*j*/, u64 /*address*/) {});
+  if (shape.columns() == 0)
+    return run([](u8* /*column*/, OpenRun /*run*/, std::size_t /*j*/, u64 /*address*/) {});
   if (shape.payload_width() == 4) {
     return run([=](u8* column, OpenRun open, std::size_t j, u64 /*address*/) {
       reinterpret_cast<u32*>(column)[open.count] = static_cast<u32>(payloads[j * stride]);
@@ -202,7 +211,8 @@ bool Aggregator::open_run(Sorter& sorter, u32 pe) {
     send(pe, FlushReason::full);
   }
   if (!holds(pe)) {
-    buffer = {links_.take_buffer(), sizeof(BatchHeader), static_cast<u32>(open_.size()), false, false, Clock::now()};
+    buffer = {links_.take_buffer(), sizeof(BatchHeader), static_cast<u32>(open_.size()), false, false,
+              Clock::now()};
     open_.push_back(pe);
     next_look_ = std::min(next_look_, buffer.opened + options_.flush_timeout);
   }
@@ -225,13 +235,15 @@ void Aggregator::close_run(Sorter& sorter, u32 pe) {
   u8* run = open.offsets - kept.offsets();
   word_at(run) = head.bits();
   for (u32 k = 0; k < kept.columns(); ++k) {
-    std::memmove(run + kept.column(k), run + reserved.column(k), std::size_t{open.count} * kept.payload_width());
+    std::memmove(run + kept.column(k), run + reserved.column(k),
+                 std::size_t{open.count} * kept.payload_width());
   }
 
   // Later runs move down into the gap, those still open too.
   Buffer& buffer = buffers_[pe];
   const u32 gap = reserved.bytes() - kept.bytes();
-  std::memmove(run + kept.bytes(), run + reserved.bytes(), buffer.data + buffer.used - (run + reserved.bytes()));
+  std::memmove(run + kept.bytes(), run + reserved.bytes(),
+               buffer.data + buffer.used - (run + reserved.bytes()));
   buffer.used -= gap;
   for (u32 k = 0; k < live_sorters_; ++k) {
     OpenRun& later = sorters_[k].runs[pe];
@@ -257,7 +269,8 @@ void Aggregator::hurry_all(bool urgent) {
 u32 Aggregator::messages_in(u32 pe) const {
   u32 messages = 0;
   for_each_run(buffers_[pe].data, buffers_[pe].used, [&](u64 head) { messages += Head(head).count(); });
-  for (u32 k = 0; k < live_sorters_; ++k) messages -= sorters_[k].runs[pe].capacity - sorters_[k].runs[pe].count;
+  for (u32 k = 0; k < live_sorters_; ++k)
+    messages -= sorters_[k].runs[pe].capacity - sorters_[k].runs[pe].count;
   return messages;
 }
 

@@ -16,8 +16,8 @@ class Aggregator {
  public:
   Aggregator(Links& links, const RailOptions& options, RailTotals& totals, u32 pe, u32 n_pes);
 
-  /// Sorts the record's messages from number `first` on, and returns how far it got: it stops at a full buffer
-  /// whose destination has no credit left.
+  /// Sorts the record's messages from number `first` on, and returns how far it got: it stops at a full
+  /// buffer whose destination has no credit left.
   u32 sort(const Record& record, u32 first);
 
   /// Has a buffer leave at the next chance. What an `urgent` one causes is flushed at once too.
@@ -35,7 +35,8 @@ class Aggregator {
 
   struct OpenRun {
     u8* offsets = nullptr;
-    u32 count = 0, capacity = 0;  // both 0 while closed; the capacity is even, so that columns need no padding
+    u32 count = 0,
+        capacity = 0;  // both 0 while closed; the capacity is even, so that columns need no padding
   };
 
   struct Sorter {

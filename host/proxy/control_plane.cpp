@@ -84,7 +84,8 @@ void ControlPlane::control_arrived(const ControlHeader& header, ByteView body) {
 
 void ControlPlane::peer_failed(u32 pe, const std::string& reason) {
   knows_[pe] = true;
-  // A PE that leaves once all are in the last collective has sent its part, and that collective will complete.
+  // A PE that leaves once all are in the last collective has sent its part, and that collective will
+  // complete.
   const bool expected = departing_;
   job_.fail(Failure{text("scree: PE ", pe, " is lost: ", reason, " (noticed by PE ", job_.pe, ")"),
                     job_.completed.load() + (expected ? 1 : 0), !expected});
@@ -95,7 +96,8 @@ void ControlPlane::announce_failure() {
   if (failure.announce && !std::exchange(announced_, true)) {
     for (u32 pe = 0; pe < job_.n_pes; ++pe) to_tell_.push_back(pe);
   }
-  const ByteView message = bytes_in(failure.message).first(std::min<std::size_t>(failure.message.size(), 4096));
+  const ByteView message =
+      bytes_in(failure.message).first(std::min<std::size_t>(failure.message.size(), 4096));
   std::erase_if(to_tell_, [&](u32 pe) {
     return knows_[pe] || links_.send_control(pe, ControlType::abort, failure.position, message);
   });
@@ -122,7 +124,8 @@ void ControlPlane::watch_peers(Clock::time_point now) {
   }
   if (silence_ > timeout_) {
     peer_failed((job_.pe + job_.n_pes - 1) % job_.n_pes,
-                text("nothing was heard from it for ", std::chrono::duration<double>(timeout_).count(), " s (SCREE_TIMEOUT)"));
+                text("nothing was heard from it for ", std::chrono::duration<double>(timeout_).count(),
+                     " s (SCREE_TIMEOUT)"));
   }
 }
 

@@ -11,7 +11,8 @@ Inbox::Inbox(const RailMemory& memory, Links& links, JobState& job, u64 origin)
       published_(Links::buffers_needed(job.n_pes)),
       tail_(origin),
       done_(origin) {
-  for (u64 k = 0; k < kInboxChunks; ++k) memory.done[(origin + k) % kInboxChunks] = done_word(origin + k, 0) ^ 1;
+  for (u64 k = 0; k < kInboxChunks; ++k)
+    memory.done[(origin + k) % kInboxChunks] = done_word(origin + k, 0) ^ 1;
   memory.counters->inbox_tail = origin;
 }
 
@@ -25,7 +26,8 @@ bool Inbox::admit(const Links::Batch& batch) const {
                      " opened an epoch where this PE made another call or ended its Runtime"));
   }
   if (header.handlers != job_.handlers.load()) {
-    throw Error(text("the PEs disagree on an epoch's handlers: PE ", header.origin, " gave other ones than this PE"));
+    throw Error(
+        text("the PEs disagree on an epoch's handlers: PE ", header.origin, " gave other ones than this PE"));
   }
   try {
     // The PE's own batches come from code that has checked each index.
@@ -39,11 +41,17 @@ bool Inbox::admit(const Links::Batch& batch) const {
 void Inbox::publish_run(const Links::Batch& batch) {
   const auto* run = reinterpret_cast<const u64*>(batch.buffer + cursor_);
   const Head head(run[0]);
-  Chunk chunk{head.bits(), head.has(Head::kUniform) ? run[1] : 0, reinterpret_cast<u64>(run), 0, batch.header().origin, 0};
+  Chunk chunk{head.bits(),
+              head.has(Head::kUniform) ? run[1] : 0,
+              reinterpret_cast<u64>(run),
+              0,
+              batch.header().origin,
+              0};
   if (has_offset(head.opcode())) {
     const ArrayEntry& array = job_.arrays[slot_of(head.target())];
     // Pairs with the release in Core::make_array.
-    if (array.id.load(std::memory_order_acquire) != head.target()) throw Error("a message is for a freed array");
+    if (array.id.load(std::memory_order_acquire) != head.target())
+      throw Error("a message is for a freed array");
     chunk.elements = array.elements;
     chunk.element_bytes = array.element_bytes;
   }

@@ -1,4 +1,5 @@
-// The proxy's end of the inbox: hands checked batches to the GPU in chunks, and retires them when they are done.
+// The proxy's end of the inbox: hands checked batches to the GPU in chunks, and retires them when they are
+// done.
 #pragma once
 
 #include "host/proxy/links.hpp"
@@ -14,11 +15,12 @@ class Inbox {
 
   Inbox(const RailMemory& memory, Links& links, JobState& job, u64 origin);
 
-  /// Publishes what has arrived for the open epoch, as far as there is room. An early batch stays where it is.
+  /// Publishes what has arrived for the open epoch, as far as there is room. An early batch stays where it
+  /// is.
   bool publish();
 
-  /// Retires the batches whose chunks are all done, once the reply ring has been read past all that they caused.
-  /// Otherwise "done" could overtake the replies, and finish() would return early.
+  /// Retires the batches whose chunks are all done, once the reply ring has been read past all that they
+  /// caused. Otherwise "done" could overtake the replies, and finish() would return early.
   Retired retire(u64 reply_position);
 
   /// Chunks that are published and not retired.

@@ -35,10 +35,9 @@ void Links::send(u32 pe, u8* buffer, u32 bytes) {
   Peer& peer = peers_[pe];
   // Read now, after the batch's records: the step may have begun before their epoch opened.
   const u64 epoch = job_.epoch.load(std::memory_order_acquire);
-  const BatchHeader header{kBatchMagic, kWireVersion,         0,
-                           bytes,       job_.pe,              pe,
-                           epoch,       job_.handlers.load(), peer.out.take(),
-                           peer.in.below()};
+  const BatchHeader header{
+      kBatchMagic,     kWireVersion,   0, bytes, job_.pe, pe, epoch, job_.handlers.load(),
+      peer.out.take(), peer.in.below()};
   std::memcpy(buffer, &header, sizeof header);
   totals_.batches.add(1);
   if (bypasses(pe)) {

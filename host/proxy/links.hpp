@@ -1,8 +1,6 @@
 // A rail's dealings with each PE: buffers, credits, the brake, and the transport beneath them.
 #pragma once
 
-
-
 #include "host/protocol/control.hpp"
 #include "host/protocol/credits.hpp"
 #include "host/protocol/job_state.hpp"
@@ -32,10 +30,13 @@ class Links final : Receiver {
   };
 
   /// One buffer to fill for each PE, one behind each credit, and those in the transport's hands.
-  static std::size_t buffers_needed(u32 n_pes) { return std::size_t{n_pes} * (1 + credits_for(n_pes)) + kInFlight + 1; }
+  static std::size_t buffers_needed(u32 n_pes) {
+    return std::size_t{n_pes} * (1 + credits_for(n_pes)) + kInFlight + 1;
+  }
 
   /// `transport` may be null for a single PE without loopback.
-  Links(JobState& job, const RailOptions& options, RailTotals& totals, u8* buffers, std::unique_ptr<Transport> transport);
+  Links(JobState& job, const RailOptions& options, RailTotals& totals, u8* buffers,
+        std::unique_ptr<Transport> transport);
 
   void connect(const std::vector<Bytes>& addresses, ControlSink& sink);
   bool poll() { return transport_ && transport_->poll(); }

@@ -11,7 +11,9 @@ constexpr u64 kWordsPerStep = 16384;
 
 constexpr std::size_t kFixedBytes = sizeof(RailCounters) + kInboxChunks * (sizeof(Chunk) + sizeof(u64));
 
-std::size_t buffers_at(const RailOptions& options) { return kFixedBytes + 2 * sizeof(u64) * options.ring_words; }
+std::size_t buffers_at(const RailOptions& options) {
+  return kFixedBytes + 2 * sizeof(u64) * options.ring_words;
+}
 
 RailMemory lay_out(u8* shared, u32 ring_words) {
   auto* counters = reinterpret_cast<RailCounters*>(shared);
@@ -58,7 +60,8 @@ Counts Rail::counts() const {
 bool Rail::step(Clock::time_point now) {
   bool moved = links_.poll();
   if (job_.failed()) return moved;
-  // Pairs with the release in Core::await_termination. Read before the send ring, which then holds all that it ever will.
+  // Pairs with the release in Core::await_termination. Read before the send ring, which then holds all that
+  // it ever will.
   const u64 ended = job_.finishing.load(std::memory_order_acquire);
 
   // Replies go first, and whether or not the send ring is stuck: appliers wait for this ring.
@@ -168,13 +171,16 @@ bool Rail::retire() {
 /// Flushes every buffer, and asks every destination to answer at once.
 void Rail::press_destinations() {
   aggregator_.hurry_all(true);
-  for (u32 pe = 0; pe < job_.n_pes; ++pe) links_.ask(pe, links_.window(pe).next() + (aggregator_.holds(pe) ? 1 : 0));
+  for (u32 pe = 0; pe < job_.n_pes; ++pe)
+    links_.ask(pe, links_.window(pe).next() + (aggregator_.holds(pe) ? 1 : 0));
 }
 
 bool Rail::tend_fence() {
   bool moved = false;
   if (quiet_.fence_up()) {
-    std::erase_if(fence_, [&](const auto& goal) { return reached(links_.window(goal.first).acknowledged(), goal.second); });
+    std::erase_if(fence_, [&](const auto& goal) {
+      return reached(links_.window(goal.first).acknowledged(), goal.second);
+    });
     if (!fence_.empty() || fence_awaits_gets_) return false;
     if (const std::optional<u64> position = quiet_.lower_fence()) {
       // Pairs with the acquire of those who wait in quiet().
@@ -203,7 +209,9 @@ bool Rail::release_signals() {
     const Record record = signals_.front();
     const std::span addresses(record.addresses(), record.head().count());
     // Flags that hash alike are merely ordered without need.
-    const auto flag = [&](u64 address) { return address_of(pe_in(address), offset_in(address)) * kMaxArrays + record.head().target(); };
+    const auto flag = [&](u64 address) {
+      return address_of(pe_in(address), offset_in(address)) * kMaxArrays + record.head().target();
+    };
     const auto repeats = [&](u64 address) { return signalled_.contains(flag(address)); };
     // A second signal to a flag waits for the first, or the older value might stay.
     if (next_signal_ == 0 && std::any_of(addresses.begin(), addresses.end(), repeats)) {
@@ -226,9 +234,10 @@ void Rail::watch_spill() {
   if (bytes > totals_.peak_spill_bytes.get()) totals_.peak_spill_bytes.set(bytes);
   if (bytes > options_.spill_limit) {
     // Blocking here would deadlock: the handlers that wait would hold the credits that the spill needs.
-    throw Error(text("the spill of messages that handlers sent and that could not leave yet has passed its limit of ",
-                     size_text(static_cast<double>(options_.spill_limit)),
-                     " per rail; send less per epoch or raise SCREE_SPILL_LIMIT"));
+    throw Error(
+        text("the spill of messages that handlers sent and that could not leave yet has passed its limit of ",
+             size_text(static_cast<double>(options_.spill_limit)),
+             " per rail; send less per epoch or raise SCREE_SPILL_LIMIT"));
   }
   const u64 mark = links_.own_brake_on() ? kBrakeOffBytes : kBrakeOnBytes;
   links_.set_brake(bytes > std::min(mark, options_.spill_limit / 4));

@@ -1,5 +1,5 @@
-// One rail: two rings, an inbox and a transport, moved along by step(). It has no thread of its own, never calls
-// CUDA and never waits.
+// One rail: two rings, an inbox and a transport, moved along by step(). It has no thread of its own, never
+// calls CUDA and never waits.
 #pragma once
 
 #include <unordered_set>

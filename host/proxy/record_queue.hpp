@@ -16,7 +16,8 @@ class RecordQueue {
 
   void push(const Record& record) {
     const u32 length = record_words(record.head());
-    if (blocks_.empty() || blocks_.back().size() + length > kBlockWords) blocks_.emplace_back().reserve(kBlockWords);
+    if (blocks_.empty() || blocks_.back().size() + length > kBlockWords)
+      blocks_.emplace_back().reserve(kBlockWords);
     blocks_.back().insert(blocks_.back().end(), record.words(), record.words() + length);
     words_ += length;
   }

@@ -19,7 +19,8 @@ std::optional<Record> RingReader::front() {
   const u32 start = position_ & (size_ - 1);
   const Head head = Record(words_ + start).head();
   const u32 length = record_words(head);
-  if (length > std::min(kMaxRecordWords, size_)) throw Error("a ring is corrupt; a kernel may have written over it");
+  if (length > std::min(kMaxRecordWords, size_))
+    throw Error("a ring is corrupt; a kernel may have written over it");
 
   if (!head.has(Head::kWhole)) {
     u64 stale = 0;

@@ -1,5 +1,5 @@
-// The narrow interface to the network. A transport delivers reliably and in no order, never waits, and is used
-// by one thread at a time.
+// The narrow interface to the network. A transport delivers reliably and in no order, never waits, and is
+// used by one thread at a time.
 #pragma once
 
 #include <functional>
@@ -11,13 +11,15 @@ namespace scree::detail {
 
 inline constexpr std::size_t kMaxControlBytes = 8000;
 
-/// A batch is this much shorter than a buffer, so that with a transport's header it still fits that power of two.
+/// A batch is this much shorter than a buffer, so that with a transport's header it still fits that power of
+/// two.
 inline constexpr u32 kTransportHeaderRoom = 128;
 
 /// What a transport calls, from within its own calls. None of these throws.
 class Receiver {
  public:
-  /// A receive buffer for a batch of `bytes`, or null if the batch is refused. Credits guarantee that one is free.
+  /// A receive buffer for a batch of `bytes`, or null if the batch is refused. Credits guarantee that one is
+  /// free.
   virtual u8* take_buffer(std::size_t bytes) = 0;
   virtual void batch_arrived(u8* buffer, std::size_t bytes) = 0;
   /// The transport has finished with a buffer that send_batch accepted.

@@ -26,8 +26,10 @@ using Context = Handle<ucp_context, ucp_cleanup>;
 constexpr std::pair<const char*, const char*> kSharedMemorySettings[] = {
     // Otherwise asking for reports of failed peers silently swaps shared memory for TCP.
     {"ERROR_HANDLING", "y"},
-    // A batch of the default size then crosses in one piece, and is not copied once more to join the pieces. UCX
-    // silently truncates segments of 64 KiB or more. The other two keep the larger segments from taking more memory and cache.
+    // A batch of the default size then crosses in one piece, and is not copied once more to join the pieces.
+    // UCX
+    // silently truncates segments of 64 KiB or more. The other two keep the larger segments from taking more
+    // memory and cache.
     {"SEG_SIZE", "65472"},
     {"FIFO_SIZE", "16"},
     {"RX_BUFS_GROW", "20"},
@@ -35,7 +37,8 @@ constexpr std::pair<const char*, const char*> kSharedMemorySettings[] = {
 
 bool set_by_user(const char* name) {
   const auto families = {"UCX_", "UCX_MM_", "UCX_POSIX_", "UCX_SYSV_"};
-  return std::any_of(families.begin(), families.end(), [&](const char* family) { return std::getenv(text(family, name).c_str()) != nullptr; });
+  return std::any_of(families.begin(), families.end(),
+                     [&](const char* family) { return std::getenv(text(family, name).c_str()) != nullptr; });
 }
 
 Context open_context(bool tune_shared_memory) {
@@ -188,7 +191,8 @@ class UcxTransport final : public Transport {
 
   void listen(unsigned id, ucp_am_recv_callback_t callback) {
     ucp_am_handler_param_t params{};
-    params.field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_CB | UCP_AM_HANDLER_PARAM_FIELD_ARG;
+    params.field_mask =
+        UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_CB | UCP_AM_HANDLER_PARAM_FIELD_ARG;
     params.id = id;
     params.cb = callback;
     params.arg = this;
@@ -216,7 +220,8 @@ class UcxTransport final : public Transport {
     params.user_data = &send;
     params.flags = UCP_AM_SEND_FLAG_EAGER;      // a credit stands in for the rendezvous
     params.memory_type = UCS_MEMORY_TYPE_HOST;  // or UCX's CUDA module would ask the driver
-    void* request = ucp_am_send_nbx(send.peer->endpoint, id, nullptr, 0, message.data(), message.size(), &params);
+    void* request =
+        ucp_am_send_nbx(send.peer->endpoint, id, nullptr, 0, message.data(), message.size(), &params);
     if (!UCS_PTR_IS_PTR(request)) finish(send, UCS_PTR_STATUS(request));
   }
 
@@ -233,7 +238,8 @@ class UcxTransport final : public Transport {
   static void on_failure(void* argument, ucp_ep_h /*endpoint*/, ucs_status_t status) {
     auto& peer = *static_cast<Peer*>(argument);
     Receiver* receiver = peer.transport->receiver_;
-    if (!peer.failed && receiver != nullptr) receiver->peer_failed(peer.pe, text("UCX: ", ucs_status_string(status)));
+    if (!peer.failed && receiver != nullptr)
+      receiver->peer_failed(peer.pe, text("UCX: ", ucs_status_string(status)));
     peer.failed = true;
   }
 

@@ -20,7 +20,8 @@ class CpuDevice final : public Device {
     const std::size_t alignment = bytes >= kHugePage / 4 ? kHugePage : 256;
     const std::size_t rounded = (bytes + alignment - 1) / alignment * alignment;
     void* memory = std::aligned_alloc(alignment, rounded);
-    if (memory == nullptr) throw Error(text("the system refused ", size_text(static_cast<double>(bytes)), " of memory"));
+    if (memory == nullptr)
+      throw Error(text("the system refused ", size_text(static_cast<double>(bytes)), " of memory"));
     if (alignment == kHugePage) madvise(memory, rounded, MADV_HUGEPAGE);
     return std::memset(memory, 0, bytes);
   }

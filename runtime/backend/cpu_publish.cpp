@@ -40,7 +40,9 @@ void write_body(StraightSpace space, Head head, const DraftSlice& slice) {
   }
 }
 
-SCREE_AVX2 void write_body_with_avx2(StraightSpace space, Head head, const DraftSlice& slice) { write_body(space, head, slice); }
+SCREE_AVX2 void write_body_with_avx2(StraightSpace space, Head head, const DraftSlice& slice) {
+  write_body(space, head, slice);
+}
 
 bool no_differences(const u64* words, std::size_t count) {
   u64 differences = 0;
@@ -48,7 +50,9 @@ bool no_differences(const u64* words, std::size_t count) {
   return differences == 0;
 }
 
-SCREE_AVX2 bool no_differences_with_avx2(const u64* words, std::size_t count) { return no_differences(words, count); }
+SCREE_AVX2 bool no_differences_with_avx2(const u64* words, std::size_t count) {
+  return no_differences(words, count);
+}
 
 }  // namespace
 
@@ -65,7 +69,8 @@ void RingWriter::write(Head head, const DraftSlice& messages) {
     std::transform(uncut + to_end, uncut + words, words_, [](u64 word) { return word ^ kLapBit; });
   }
   // Pairs with the acquire in RingReader::load: who sees this head sees the whole record.
-  std::atomic_ref(*space.at(0)).store(head.with(Head::kWhole).bits() | space.lap(0), std::memory_order_release);
+  std::atomic_ref(*space.at(0))
+      .store(head.with(Head::kWhole).bits() | space.lap(0), std::memory_order_release);
   tail_ += words;
 }
 

@@ -7,8 +7,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A sender serves its inboxes once per this many messages: seldom enough to be cheap, and often enough for its
-/// records to be still in cache when it sorts them itself.
+/// A sender serves its inboxes once per this many messages: seldom enough to be cheap, and often enough for
+/// its records to be still in cache when it sorts them itself.
 constexpr u32 kMessagesPerServing = 2048;
 
 }  // namespace
@@ -36,7 +36,8 @@ class CpuWorker::Token {
 CpuWorker::CpuWorker(Fabric& fabric) : fabric_(fabric), job_(fabric.job()), distributions_(kMaxArrays) {
   const u64 origin = fabric.options().rail.origin;
   for (const auto& rail : fabric.rails()) {
-    for (const Ring ring : {Ring::send, Ring::reply}) side(ring).writers.emplace_back(rail->memory(), ring, origin);
+    for (const Ring ring : {Ring::send, Ring::reply})
+      side(ring).writers.emplace_back(rail->memory(), ring, origin);
     next_chunk_.push_back(origin);
   }
 }
@@ -101,10 +102,12 @@ bool CpuWorker::admits(Opcode call, u64 epoch, std::optional<u32> array) {
 }
 
 bool CpuWorker::renew(Ring ring, Head kind, u64 epoch) {
-  if (!admits(kind.opcode(), epoch, has_offset(kind.opcode()) ? std::optional(kind.target()) : std::nullopt)) return false;
+  if (!admits(kind.opcode(), epoch, has_offset(kind.opcode()) ? std::optional(kind.target()) : std::nullopt))
+    return false;
   Draft& open = draft(ring, kind);
   Side& own = side(ring);
-  Sheet* sheet = std::find_if(own.sheets.data(), own.sheets.data() + own.open, [&](const Sheet& s) { return s.draft == &open; });
+  Sheet* sheet = std::find_if(own.sheets.data(), own.sheets.data() + own.open,
+                              [&](const Sheet& s) { return s.draft == &open; });
   if (sheet != own.sheets.data() + own.open) {
     publish_sheet(ring, *sheet, false);
     if (ring == Ring::send && unserved_ >= kMessagesPerServing) {
@@ -138,15 +141,19 @@ void CpuWorker::discard_drafts() {
 
 void CpuWorker::publish_sheet(Ring ring, Sheet& sheet, bool urgent) {
   Side& own = side(ring);
-  const Head kind = sheet.kind.with(Head::kUrgent, urgent || own.urgent || sheet.kind.opcode() == Opcode::answer);
+  const Head kind =
+      sheet.kind.with(Head::kUrgent, urgent || own.urgent || sheet.kind.opcode() == Opcode::answer);
   const u32 words = kind.payload_words(), most = record_capacity(words, own.writers[0].size());
   const auto count = static_cast<u32>(std::exchange(sheet.draft->next, sheet.words) - sheet.words);
-  DraftSlice slice{sheet.words, Draft::capacity(words), has_offset(kind.opcode()) ? &distributions_[slot_of(kind.target())] : nullptr};
+  DraftSlice slice{sheet.words, Draft::capacity(words),
+                   has_offset(kind.opcode()) ? &distributions_[slot_of(kind.target())] : nullptr};
 
   for (u32 done = 0; done < count; done += most, slice.where += most) {
     const u32 part = std::min(most, count - done);
     const bool uniform = words == 1 && all_equal(slice.where + slice.column, part);
-    if (!write(ring, own.rail, kind.with_count(part).with(Head::kUniform, uniform), slice) || done + part == count) break;
+    if (!write(ring, own.rail, kind.with_count(part).with(Head::kUniform, uniform), slice) ||
+        done + part == count)
+      break;
   }
   if (ring == Ring::send) unserved_ += count;
 }
@@ -218,7 +225,8 @@ bool CpuWorker::serve_rail(u32 rail) {
     publish(Ring::reply, false);
     if (job_.failed()) break;  // messages may have been dropped, so the chunk must never count as applied
     // Pairs with the acquire in Inbox::retire.
-    std::atomic_ref(memory.done[next % kInboxChunks]).store(done_word(next, replies.writers[rail].tail()), std::memory_order_release);
+    std::atomic_ref(memory.done[next % kInboxChunks])
+        .store(done_word(next, replies.writers[rail].tail()), std::memory_order_release);
   }
   return !job_.failed();
 }

@@ -1,5 +1,6 @@
-// The CPU backend's one worker, which takes the place of a GPU's warps: it runs loop bodies, publishes what they
-// send, and applies what arrives. It is whichever thread holds the token: the host thread or the backstop.
+// The CPU backend's one worker, which takes the place of a GPU's warps: it runs loop bodies, publishes what
+// they send, and applies what arrives. It is whichever thread holds the token: the host thread or the
+// backstop.
 #pragma once
 
 #include <thread>
@@ -23,7 +24,9 @@ class CpuWorker final : public Worker {
   bool renew(Ring ring, Head kind, u64 epoch) override;
   void publish(Ring ring, bool urgent) override;
   void fault(const Fault& fault) override;
-  bool holds_token() const override { return holder_.load(std::memory_order_relaxed) == std::this_thread::get_id(); }
+  bool holds_token() const override {
+    return holder_.load(std::memory_order_relaxed) == std::this_thread::get_id();
+  }
   void begin_direct(Opcode call, u64 epoch, u32 array, u32 bytes) override;
   void await_answer() override;
   void quiet(u64 epoch) override;

@@ -8,7 +8,9 @@
 namespace scree::detail {
 namespace {
 
-std::string error_name(cudaError_t error) { return text(cudaGetErrorString(error), " (", cudaGetErrorName(error), ")"); }
+std::string error_name(cudaError_t error) {
+  return text(cudaGetErrorString(error), " (", cudaGetErrorName(error), ")");
+}
 
 void check(cudaError_t error, const char* what) {
   if (error == cudaSuccess) return;
@@ -44,7 +46,8 @@ class CudaDevice final : public Device {
   explicit CudaDevice(int device) : device_(device) {
     select();
     check(cudaGetDeviceProperties(&properties_, device), "to describe the GPU");
-    if (properties_.major < 7) throw Error(text(name(), " is too old: Scree needs compute capability 7.0 or later"));
+    if (properties_.major < 7)
+      throw Error(text(name(), " is too old: Scree needs compute capability 7.0 or later"));
     int least = 0, greatest = 0;
     check(cudaDeviceGetStreamPriorityRange(&least, &greatest), "to list stream priorities");
     // An ordinary stream, so that what users do on the default stream is ordered with their epochs.
@@ -143,7 +146,8 @@ class CudaDevice final : public Device {
     load(loop.kernel);  // for an empty loop too, which can thus warm up for a timed one
     if (loop.iterations == 0) return;
     // Many short blocks, not a resident grid: they balance uneven iterations and let a drain kernel in.
-    const auto blocks = static_cast<unsigned>(std::min<std::size_t>((loop.iterations - 1) / kLoopThreads + 1, 1 << 20));
+    const auto blocks =
+        static_cast<unsigned>(std::min<std::size_t>((loop.iterations - 1) / kLoopThreads + 1, 1 << 20));
     const GpuState* state = gpu();
     const void* arguments[] = {loop.context, loop.body, &loop.iterations, &state};
     launch(loop.kernel, blocks, kLoopThreads, arguments, stream_);
@@ -152,7 +156,8 @@ class CudaDevice final : public Device {
   void seal() override {
     select();
     // A launch that failed has sent nothing, and CUDA says so only to those who ask.
-    if (const cudaError_t error = cudaPeekAtLastError(); error != earlier_error_ && error != cudaErrorMemoryAllocation) {
+    if (const cudaError_t error = cudaPeekAtLastError();
+        error != earlier_error_ && error != cudaErrorMemoryAllocation) {
       check(error, "in a launch or another call during this epoch");
     }
     check(cudaEventRecord(sealed_.get(), stream_), "in a kernel of this epoch");
@@ -173,7 +178,8 @@ class CudaDevice final : public Device {
     }
     // A few dozen warps keep the bus busy, and leave the rest of the GPU to the user.
     const void* arguments[] = {&epoch_->link, epoch_->handlers};
-    launch(epoch_->drain, std::min(properties_.multiProcessorCount, 64), kDrainThreads, arguments, drain_stream_.get());
+    launch(epoch_->drain, std::min(properties_.multiProcessorCount, 64), kDrainThreads, arguments,
+           drain_stream_.get());
     check(cudaEventRecord(drained_.get(), drain_stream_.get()), "in a kernel of this epoch");
     return true;
   }
@@ -220,19 +226,24 @@ class CudaDevice final : public Device {
 
   static void require_compiled(const Kernel& kernel, const char* what) {
     if (kernel.entry != nullptr) return;
-    throw Error(text("this ", what, " not compiled by nvcc, and cannot run on the CUDA backend; compile that file as "
+    throw Error(text("this ", what,
+                     " not compiled by nvcc, and cannot run on the CUDA backend; compile that file as "
                      "CUDA, or set SCREE_BACKEND=cpu"));
   }
 
-  /// Loading a kernel at its first launch may wait for running kernels, so drain kernels are loaded beforehand.
+  /// Loading a kernel at its first launch may wait for running kernels, so drain kernels are loaded
+  /// beforehand.
   void load(const Kernel& kernel) {
     if (std::find(loaded_.begin(), loaded_.end(), kernel.entry) != loaded_.end()) return;
-    check(static_cast<cudaError_t>(kernel.load(kernel.entry)), "to load a kernel (see CMAKE_CUDA_ARCHITECTURES)");
+    check(static_cast<cudaError_t>(kernel.load(kernel.entry)),
+          "to load a kernel (see CMAKE_CUDA_ARCHITECTURES)");
     loaded_.push_back(kernel.entry);
   }
 
-  static void launch(const Kernel& kernel, unsigned blocks, unsigned threads, const void** arguments, cudaStream_t stream) {
-    check(static_cast<cudaError_t>(kernel.launch(kernel.entry, blocks, threads, const_cast<void**>(arguments), stream)),
+  static void launch(const Kernel& kernel, unsigned blocks, unsigned threads, const void** arguments,
+                     cudaStream_t stream) {
+    check(static_cast<cudaError_t>(
+              kernel.launch(kernel.entry, blocks, threads, const_cast<void**>(arguments), stream)),
           "to launch a kernel");
   }
 
@@ -260,14 +271,18 @@ std::optional<std::string> cuda_obstacle() {
   if (error == cudaSuccess && count > 0) return std::nullopt;
   cudaGetLastError();
   int driver = 0;
-  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) return "there is no GPU: no CUDA driver is installed";
-  return text("there is no GPU that CUDA can use: ", error_name(error == cudaSuccess ? cudaErrorNoDevice : error));
+  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0)
+    return "there is no GPU: no CUDA driver is installed";
+  return text("there is no GPU that CUDA can use: ",
+              error_name(error == cudaSuccess ? cudaErrorNoDevice : error));
 }
 
 std::unique_ptr<Device> make_cuda_device(int& device, u32 rank_on_node) {
   int count = 0;
   check(cudaGetDeviceCount(&count), "to count the GPUs");
-  if (device >= count) throw InputError(text("Config::device is ", device, ", but CUDA sees ", count, count == 1 ? " GPU" : " GPUs"));
+  if (device >= count)
+    throw InputError(
+        text("Config::device is ", device, ", but CUDA sees ", count, count == 1 ? " GPU" : " GPUs"));
   if (device < 0) device = static_cast<int>(rank_on_node % count);
   return std::make_unique<CudaDevice>(device);
 }

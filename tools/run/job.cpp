@@ -18,7 +18,8 @@ using detail::Clock;
 using detail::text;
 using namespace std::chrono_literals;
 
-/// After a failure the other PEs have this long to report it and end by themselves, and as long again after SIGTERM.
+/// After a failure the other PEs have this long to report it and end by themselves, and as long again after
+/// SIGTERM.
 constexpr Clock::duration kGrace = 2s;
 
 class Job {
@@ -34,7 +35,8 @@ class Job {
       if (signal != SIGHUP || action.sa_handler != SIG_IGN) sigaddset(&handled, signal);
     }
     sigprocmask(SIG_BLOCK, &handled, &original_mask_);
-    signals_ = Descriptor(checked(signalfd(-1, &handled, SFD_NONBLOCK | SFD_CLOEXEC), "cannot watch signals"));
+    signals_ =
+        Descriptor(checked(signalfd(-1, &handled, SFD_NONBLOCK | SFD_CLOEXEC), "cannot watch signals"));
     adopt_orphans();
   }
   Job(const Job&) = delete;
@@ -99,9 +101,9 @@ class Job {
       if (at == pids_.end()) continue;  // an adopted orphan
       *at = 0;
       const std::size_t pe = at - pids_.begin();
-      const std::string manner = WIFEXITED(status)
-                                     ? text("exited with status ", WEXITSTATUS(status))
-                                     : text("was killed by signal ", WTERMSIG(status), " (", strsignal(WTERMSIG(status)), ")");
+      const std::string manner = WIFEXITED(status) ? text("exited with status ", WEXITSTATUS(status))
+                                                   : text("was killed by signal ", WTERMSIG(status), " (",
+                                                          strsignal(WTERMSIG(status)), ")");
       switchboard_.report_end(pe, "its process " + manner);
       if (status == 0 || forced_) continue;
 

@@ -34,7 +34,10 @@ int parse_pes(std::string_view word) {
 }
 
 int launch(int argc, char** argv) {
-  const option options[] = {{"pes", required_argument, nullptr, 'n'}, {"help", no_argument, nullptr, 'h'}, {"version", no_argument, nullptr, 'v'}, {}};
+  const option options[] = {{"pes", required_argument, nullptr, 'n'},
+                            {"help", no_argument, nullptr, 'h'},
+                            {"version", no_argument, nullptr, 'v'},
+                            {}};
   int pes = 0;
   // "+" stops at the program, whose own options must reach it untouched.
   for (int choice = 0; (choice = getopt_long(argc, argv, "+:n:h", options, nullptr)) != -1;) {
@@ -43,7 +46,10 @@ int launch(int argc, char** argv) {
       return 0;
     }
     if (choice == ':') throw InputError("-n needs a number of PEs");
-    if (choice != 'n') throw InputError(text("unknown option ", optopt != 0 ? text('-', static_cast<char>(optopt)) : argv[optind - 1], "; see --help"));
+    if (choice != 'n')
+      throw InputError(text("unknown option ",
+                            optopt != 0 ? text('-', static_cast<char>(optopt)) : argv[optind - 1],
+                            "; see --help"));
     pes = parse_pes(optarg);
   }
   if (pes == 0) throw InputError("-n N is required; see --help");

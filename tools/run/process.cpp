@@ -16,7 +16,8 @@ namespace scree::run {
 namespace {
 
 /// In the new process. Returns only on failure.
-void become_pe(const std::vector<char*>& command, int pe, int n_pes, int socket, pid_t launcher, const sigset_t& mask) {
+void become_pe(const std::vector<char*>& command, int pe, int n_pes, int socket, pid_t launcher,
+               const sigset_t& mask) {
   // Covers the one signal that the launcher cannot pass on.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != launcher) return;
@@ -26,8 +27,8 @@ void become_pe(const std::vector<char*>& command, int pe, int n_pes, int socket,
   setenv("SCREE_PE", std::to_string(pe).c_str(), 1);
   setenv("SCREE_N_PES", std::to_string(n_pes).c_str(), 1);
   setenv(detail::kLauncherSocketVariable, std::to_string(socket).c_str(), 1);
-  // UCX would log among the program's results, take SIGHUP as a request to log more, and listen on every interface
-  // for a job on one machine.
+  // UCX would log among the program's results, take SIGHUP as a request to log more, and listen on every
+  // interface for a job on one machine.
   setenv("UCX_LOG_FILE", "stderr", 0);
   setenv("UCX_DEBUG_SIGNO", "0", 0);
   if (getenv("UCX_TLS") == nullptr) setenv("UCX_NET_DEVICES", "lo", 0);

@@ -13,7 +13,8 @@ using detail::FrameHeader;
 
 void Switchboard::watch(std::vector<pollfd>& requests) const {
   for (const Line& line : lines_) {
-    requests.push_back({line.socket.get(), static_cast<short>(line.out.empty() ? POLLIN : POLLIN | POLLOUT), 0});
+    requests.push_back(
+        {line.socket.get(), static_cast<short>(line.out.empty() ? POLLIN : POLLIN | POLLOUT), 0});
   }
 }
 
@@ -71,7 +72,8 @@ void Switchboard::serve() {
 void Switchboard::report_end(std::size_t pe, const std::string& manner) {
   lines_[pe].socket = Descriptor();
   Bytes frame;
-  detail::append_frame(frame, FrameHeader::Type::ended, static_cast<detail::u32>(pe), detail::bytes_in(manner));
+  detail::append_frame(frame, FrameHeader::Type::ended, static_cast<detail::u32>(pe),
+                       detail::bytes_in(manner));
   tell_all(frame);
 }
 

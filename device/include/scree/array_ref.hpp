@@ -20,7 +20,9 @@ class ArrayRef {
   /// Where element `i` lies in its owner's local_data().
   SCREE_INLINE std::size_t local_index(std::size_t i) const { return view_.distribution.place(i).offset; }
   /// The index of this PE's local_data()[j].
-  SCREE_INLINE std::size_t global_index(std::size_t j) const { return view_.distribution.index_at(view_.pe, j); }
+  SCREE_INLINE std::size_t global_index(std::size_t j) const {
+    return view_.distribution.index_at(view_.pe, j);
+  }
   SCREE_INLINE std::size_t local_size() const { return view_.local_size; }
   /// This PE's elements: a device pointer on the CUDA backend.
   SCREE_INLINE T* local_data() const { return static_cast<T*>(view_.elements); }

@@ -65,12 +65,13 @@ class BasicContext {
 
   /// a[i + j] = src[j] for j < n. `src` may be reused on return.
   template <class T>
-  SCREE_FN void put_n(const ArrayRef<T>& a, std::size_t i, const std::type_identity_t<T>* src, std::size_t n) const;
+  SCREE_FN void put_n(const ArrayRef<T>& a, std::size_t i, const std::type_identity_t<T>* src,
+                      std::size_t n) const;
 
   /// put_n, and then flags[k] = v, which lands after the data and after this thread's earlier signals to it.
   template <class T, class F, class V = F>
-  SCREE_FN void put_signal(const ArrayRef<T>& a, std::size_t i, const std::type_identity_t<T>* src, std::size_t n,
-                           const ArrayRef<F>& flags, std::size_t k, const V& v) const;
+  SCREE_FN void put_signal(const ArrayRef<T>& a, std::size_t i, const std::type_identity_t<T>* src,
+                           std::size_t n, const ArrayRef<F>& flags, std::size_t k, const V& v) const;
 
   // Calls that wait, which handlers may not make. They return the old value.
 
@@ -91,14 +92,16 @@ class BasicContext {
   /// Stores `v` if the element has the bits of `expected`.
   template <class T, class E, class V>
   SCREE_FN T compare_swap(const ArrayRef<T>& a, std::size_t i, E expected, V v) const {
-    return fetch<Opcode::compare_swap>(a, i, Words<3>{{0, to_word(operand<T>(v)), to_word(operand<T>(expected))}},
+    return fetch<Opcode::compare_swap>(a, i,
+                                       Words<3>{{0, to_word(operand<T>(v)), to_word(operand<T>(expected))}},
                                        [&](T* at) { return scree::atomic_compare_swap(at, expected, v); });
   }
 
   /// Waits until all that this thread has sent is applied and its get_into values are there.
   SCREE_FN void quiet() const;
 
-  /// Waits until `predicate(a[i])`, for an element that this PE owns, and returns the value that satisfied it.
+  /// Waits until `predicate(a[i])`, for an element that this PE owns, and returns the value that satisfied
+  /// it.
   template <class T, class Predicate>
   SCREE_FN T wait_until(const ArrayRef<T>& a, std::size_t i, Predicate predicate) const;
 
@@ -110,7 +113,8 @@ class BasicContext {
 #endif
 
   template <class... Others>
-  friend SCREE_FN void apply_chunk(Team team, const Chunk& chunk, Link link, const HandlerList<Others...>& handlers);
+  friend SCREE_FN void apply_chunk(Team team, const Chunk& chunk, Link link,
+                                   const HandlerList<Others...>& handlers);
 
   SCREE_INLINE Port port() const { return Port(link_, handlers_); }
 
@@ -121,9 +125,10 @@ class BasicContext {
   SCREE_INLINE static Head kind_of(Opcode op, const ArrayRef<T>& a, u32 payload_bytes);
 
   SCREE_INLINE static void may_wait() {
-    static_assert(kRing == Ring::send,
-                  "scree: a handler may not make a waiting call (get, fetch_add, exchange, compare_swap, quiet, "
-                  "wait_until); send a message or use get_into instead");
+    static_assert(
+        kRing == Ring::send,
+        "scree: a handler may not make a waiting call (get, fetch_add, exchange, compare_swap, quiet, "
+        "wait_until); send a message or use get_into instead");
   }
 
   /// Checks that elements [i, i + n) exist.

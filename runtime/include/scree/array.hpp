@@ -55,7 +55,9 @@ class Buffer {
   void fill(const T& value) { storage_.fill(&value); }
   std::vector<T> to_host() const { return storage_.template to_host<T>(); }
   /// `values` has size() elements.
-  void from_host(std::span<const T> values) { storage_.from_host("from_host()", values.data(), values.size()); }
+  void from_host(std::span<const T> values) {
+    storage_.from_host("from_host()", values.data(), values.size());
+  }
 
  private:
   friend class Runtime;

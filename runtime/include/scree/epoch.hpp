@@ -13,12 +13,12 @@ struct OnStream {
   Stream stream;
 };
 
-/// rt.epoch(scree::on(stream), ...) runs the epoch on your stream. Messages are applied only after the work that
-/// is already in it.
+/// rt.epoch(scree::on(stream), ...) runs the epoch on your stream. Messages are applied only after the work
+/// that is already in it.
 inline OnStream on(Stream stream) { return {stream}; }
 
-/// A period in which messages are sent and applied; see Runtime::epoch. One that is destroyed unfinished fails
-/// the job on every PE.
+/// A period in which messages are sent and applied; see Runtime::epoch. One that is destroyed unfinished
+/// fails the job on every PE.
 template <class... Handlers>
 class Epoch {
  public:
@@ -27,13 +27,14 @@ class Epoch {
   /// Throws Error on the CPU backend, which has no streams.
   Stream stream() const { return open_.stream(); }
 
-  /// Runs `body(ctx, i)` for each i below this PE's own `n`. Iterations may not wait on each other. On CUDA the
-  /// call returns once the kernel is launched.
+  /// Runs `body(ctx, i)` for each i below this PE's own `n`. Iterations may not wait on each other. On CUDA
+  /// the call returns once the kernel is launched.
   template <class Body, class Compiler = detail::ThisCompiler>
   void for_each(std::size_t n, Body body) {
     using Ctx = Context<Handlers...>;
     const Ctx ctx(open_.link(false), handlers_);
-    open_.for_each({&ctx, &body, n, detail::run_on_cpu<Ctx, Body>, Compiler::template loop_kernel<Ctx, Body>()});
+    open_.for_each(
+        {&ctx, &body, n, detail::run_on_cpu<Ctx, Body>, Compiler::template loop_kernel<Ctx, Body>()});
   }
 
   /// Collective. Waits for the kernels in stream(), and until all messages are applied everywhere, those that

@@ -15,7 +15,8 @@ class Layout {
   static constexpr Layout cyclic() { return Layout(1); }
   /// Pages of this many elements are dealt to the PEs in turn.
   static constexpr Layout interleaved(std::size_t elements_per_page) {
-    if (elements_per_page == 0) throw Error("scree: Layout::interleaved() needs at least one element per page");
+    if (elements_per_page == 0)
+      throw Error("scree: Layout::interleaved() needs at least one element per page");
     return Layout(elements_per_page);
   }
 

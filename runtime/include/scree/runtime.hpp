@@ -34,8 +34,8 @@ concept Value = !Range<T>;
 
 /// This process's place in a job: one PE. One thread at a time may use it and its arrays and epochs.
 ///
-/// Every PE makes the collective calls in the same order and with matching arguments. A failure throws Error on
-/// every PE; after any but an InputError, each later collective call throws it again.
+/// Every PE makes the collective calls in the same order and with matching arguments. A failure throws Error
+/// on every PE; after any but an InputError, each later collective call throws it again.
 class Runtime {
  public:
   /// Collective. Joins the job with Config::from_env().
@@ -66,8 +66,8 @@ class Runtime {
   template <class T>
   Buffer<T> buffer(std::size_t n);
 
-  /// Collective. Opens an epoch with zero or more handlers: trivially copyable functors that have a nested type
-  /// Message and `template <class Ctx> SCREE_FN void operator()(Ctx&, const Message&) const`.
+  /// Collective. Opens an epoch with zero or more handlers: trivially copyable functors that have a nested
+  /// type Message and `template <class Ctx> SCREE_FN void operator()(Ctx&, const Message&) const`.
   template <class Compiler = detail::ThisCompiler, class... Handlers>
   [[nodiscard]] Epoch<Handlers...> epoch(Handlers... handlers) {
     return open_epoch<Compiler>(std::nullopt, handlers...);
@@ -106,8 +106,8 @@ class Runtime {
   template <detail::Range R>
   std::vector<detail::ElementOf<const R>> all_gather(const R& range);
 
-  /// Sends the first counts[0] elements to PE 0, the next counts[1] to PE 1, and so on. Returns what this PE was
-  /// sent, in the order of the senders.
+  /// Sends the first counts[0] elements to PE 0, the next counts[1] to PE 1, and so on. Returns what this PE
+  /// was sent, in the order of the senders.
   template <detail::Range R, detail::Range Counts = std::vector<std::size_t>>
   std::vector<detail::ElementOf<const R>> all_to_all(const R& range, const Counts& counts);
 
@@ -121,9 +121,11 @@ class Runtime {
   detail::Storage make_array(std::size_t n, std::size_t element_bytes, detail::Scalar scalar, Layout layout);
   detail::Storage make_buffer(std::size_t n, std::size_t element_bytes);
   void broadcast_bytes(void* data, std::size_t count, std::size_t element_bytes, int root);
-  void reduce_bytes(void* data, std::size_t count, std::size_t element_bytes, unsigned family, Op op, Reduce reduce);
+  void reduce_bytes(void* data, std::size_t count, std::size_t element_bytes, unsigned family, Op op,
+                    Reduce reduce);
   Bytes gather_bytes(const void* data, std::size_t count, std::size_t element_bytes);
-  Bytes exchange_bytes(const void* data, std::size_t count, std::size_t element_bytes, const std::vector<std::size_t>& counts);
+  Bytes exchange_bytes(const void* data, std::size_t count, std::size_t element_bytes,
+                       const std::vector<std::size_t>& counts);
 
   std::shared_ptr<detail::Core> core_;
   int exceptions_at_start_ = std::uncaught_exceptions();

@@ -33,7 +33,8 @@ class RunReader {
   u64 uniform_;
 };
 
-/// Calls `visit(element, first payload word, j)` for the team member's share of a run of messages to elements.
+/// Calls `visit(element, first payload word, j)` for the team member's share of a run of messages to
+/// elements.
 template <class Element, class Run, class Visit>
 SCREE_INLINE void for_each_element(Team team, const Run& run, Element element, Visit visit) {
   const u32 count = run.head().count();
@@ -56,8 +57,8 @@ SCREE_INLINE void for_each_element(Team team, const Run& run, Element element, V
     }
   }
 #else
-  // A group's loads all come before its stores. Where speculative store bypass is off, as in many virtual machines,
-  // a load cannot start until the addresses of earlier stores are known.
+  // A group's loads all come before its stores. Where speculative store bypass is off, as in many virtual
+  // machines, a load cannot start until the addresses of earlier stores are known.
   constexpr std::size_t kAhead = 64, kGroup = 8;
   std::size_t j = team.rank();
   for (std::size_t k = 0; k < kAhead && k < count; ++k) prefetch(element(run.offset(k)));
@@ -106,8 +107,9 @@ SCREE_INLINE void apply_to_elements(Team team, const Chunk& chunk, const Port& p
   const RunReader run(chunk, Head(chunk.head));
   const Opcode op = run.head().opcode();
   const u32 bytes = chunk.element_bytes;
-  const Head response = Head(op == Opcode::get_into ? Opcode::reply : Opcode::answer, Scalar::bytes, 8 + bytes, bytes)
-                            .with(Head::kUrgent, op != Opcode::get_into);
+  const Head response =
+      Head(op == Opcode::get_into ? Opcode::reply : Opcode::answer, Scalar::bytes, 8 + bytes, bytes)
+          .with(Head::kUrgent, op != Opcode::get_into);
 
   // Pairs with the fence that ends wait_until. The data was applied before this chunk was published.
   if (op == Opcode::signal) fence_device();
@@ -147,12 +149,12 @@ SCREE_INLINE void apply_responses(Team team, const Chunk& chunk) {
 }
 
 template <class Context>
-SCREE_INLINE void run_handler(Team /*team*/, const Chunk& /*chunk*/, u32 /*index*/, const HandlerList<>& /*none*/,
-                              Context& /*context*/) {}
+SCREE_INLINE void run_handler(Team /*team*/, const Chunk& /*chunk*/, u32 /*index*/,
+                              const HandlerList<>& /*none*/, Context& /*context*/) {}
 
 template <class Context, class First, class... Rest>
-SCREE_INLINE void run_handler(Team team, const Chunk& chunk, u32 index, const HandlerList<First, Rest...>& handlers,
-                              Context& context) {
+SCREE_INLINE void run_handler(Team team, const Chunk& chunk, u32 index,
+                              const HandlerList<First, Rest...>& handlers, Context& context) {
   if (index > 0) return run_handler(team, chunk, index - 1, handlers.rest, context);
   using Message = typename First::Message;
   const RunReader run(chunk, Head(chunk.head));
@@ -166,7 +168,8 @@ SCREE_INLINE void run_handler(Team team, const Chunk& chunk, u32 index, const Ha
 
 /// Applies a chunk from rail `link.rail`. It waits for nothing but room in the reply ring.
 template <class... Handlers>
-SCREE_INLINE void apply_chunk(Team team, const Chunk& chunk, Link link, const HandlerList<Handlers...>& handlers) {
+SCREE_INLINE void apply_chunk(Team team, const Chunk& chunk, Link link,
+                              const HandlerList<Handlers...>& handlers) {
   const Head head(chunk.head);
   link.source = chunk.source;
   link.urgent = head.has(Head::kUrgent);

@@ -13,13 +13,16 @@ SCREE_INLINE T BasicContext<kRing, Handlers...>::converted(const V& value) {
 
 template <Ring kRing, class... Handlers>
 template <class T>
-SCREE_INLINE Head BasicContext<kRing, Handlers...>::kind_of(Opcode op, const ArrayRef<T>& a, u32 payload_bytes) {
-  static_assert(sizeof(T) <= kMaxValueBytes, "scree: an element that is put or got may have at most 128 bytes");
+SCREE_INLINE Head BasicContext<kRing, Handlers...>::kind_of(Opcode op, const ArrayRef<T>& a,
+                                                            u32 payload_bytes) {
+  static_assert(sizeof(T) <= kMaxValueBytes,
+                "scree: an element that is put or got may have at most 128 bytes");
   return Head(op, scalar_of<T>(), payload_bytes, view_of(a).id, view_of(a).distribution.wide());
 }
 
 template <Ring kRing, class... Handlers>
-SCREE_INLINE bool BasicContext<kRing, Handlers...>::admits(Opcode call, const ArrayView& array, u64 i, u64 n) const {
+SCREE_INLINE bool BasicContext<kRing, Handlers...>::admits(Opcode call, const ArrayView& array, u64 i,
+                                                           u64 n) const {
   const u64 size = array.distribution.size();
   if (n == 1 ? i >= size : n > size || i > size - n) [[unlikely]] {
     port().fault({FaultCode::index, call, i < size ? size : i, size});
@@ -49,7 +52,8 @@ SCREE_INLINE void BasicContext<kRing, Handlers...>::update(const ArrayRef<T>& a,
 
 template <Ring kRing, class... Handlers>
 template <class T>
-SCREE_INLINE void BasicContext<kRing, Handlers...>::get_into(T* dst, const ArrayRef<T>& a, std::size_t i) const {
+SCREE_INLINE void BasicContext<kRing, Handlers...>::get_into(T* dst, const ArrayRef<T>& a,
+                                                             std::size_t i) const {
   if (!admits(Opcode::get_into, view_of(a), i)) return;
   if (!Port::can_receive(dst)) [[unlikely]] {
     return port().fault({FaultCode::bad_destination, Opcode::get_into, 0, 0});
@@ -81,7 +85,8 @@ SCREE_INLINE void BasicContext<kRing, Handlers...>::send(int pe, const Message& 
 template <Ring kRing, class... Handlers>
 template <class T>
 SCREE_FN void BasicContext<kRing, Handlers...>::put_n(const ArrayRef<T>& a, std::size_t i,
-                                                      const std::type_identity_t<T>* src, std::size_t n) const {
+                                                      const std::type_identity_t<T>* src,
+                                                      std::size_t n) const {
   if (n == 0 || !admits(Opcode::put_n, view_of(a), i, n)) return;
   if constexpr (Port::kUpdatesOnTheSpot) {
     if (view_of(a).distribution.one_page_each() && port().reaches_directly(a.owner(i)) &&
@@ -100,7 +105,8 @@ SCREE_FN void BasicContext<kRing, Handlers...>::put_signal(const ArrayRef<T>& a,
                                                            const std::type_identity_t<T>* src, std::size_t n,
                                                            const ArrayRef<F>& flags, std::size_t k,
                                                            const V& v) const {
-  if ((n != 0 && !admits(Opcode::signal, view_of(a), i, n)) || !admits(Opcode::signal, view_of(flags), k)) return;
+  if ((n != 0 && !admits(Opcode::signal, view_of(a), i, n)) || !admits(Opcode::signal, view_of(flags), k))
+    return;
   // Local elements go through the proxy too, which alone then decides the order.
   port().post_range(kind_of(Opcode::put, a, sizeof(T)), view_of(a), i, src, n);
   port().post_signal(kind_of(Opcode::signal, flags, sizeof(F)), view_of(flags), k, pack(converted<F>(v)));
@@ -108,8 +114,8 @@ SCREE_FN void BasicContext<kRing, Handlers...>::put_signal(const ArrayRef<T>& a,
 
 template <Ring kRing, class... Handlers>
 template <Opcode kOp, class T, class Request, class Direct>
-SCREE_INLINE T BasicContext<kRing, Handlers...>::fetch(const ArrayRef<T>& a, std::size_t i, const Request& request,
-                                                       Direct direct) const {
+SCREE_INLINE T BasicContext<kRing, Handlers...>::fetch(const ArrayRef<T>& a, std::size_t i,
+                                                       const Request& request, Direct direct) const {
   may_wait();
   if (!admits(kOp, view_of(a), i)) Port::give_up();
   if (port().reaches_directly(a.owner(i))) {

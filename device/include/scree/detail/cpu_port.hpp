@@ -64,7 +64,8 @@ class Worker {
 };
 
 [[noreturn, gnu::cold]] inline void refuse_host_call() {
-  throw Error("scree: on the CUDA backend a Context works only in kernels, and this call was made on the host");
+  throw Error(
+      "scree: on the CUDA backend a Context works only in kernels, and this call was made on the host");
 }
 
 template <Ring kRing, class... Handlers>
@@ -85,10 +86,13 @@ class CpuPort {
 
   bool reaches_directly(u32 pe) const { return pe == link_.pe && !link_.loopback && worker().holds_token(); }
 
-  void begin_direct(Opcode call, u32 array, u32 bytes) const { worker().begin_direct(call, link_.epoch, array, bytes); }
+  void begin_direct(Opcode call, u32 array, u32 bytes) const {
+    worker().begin_direct(call, link_.epoch, array, bytes);
+  }
 
   template <class Payload>
-  [[gnu::always_inline]] void post(Head kind, const ArrayView& /*array*/, u64 index, const Payload& payload) const {
+  [[gnu::always_inline]] void post(Head kind, const ArrayView& /*array*/, u64 index,
+                                   const Payload& payload) const {
     append(kind, index, payload);
   }
 
@@ -124,7 +128,8 @@ class CpuPort {
 
   template <class Ready>
   void wait(u32 array, Ready ready) const {
-    worker().wait(link_.epoch, array, [](void* argument) { return (*static_cast<Ready*>(argument))(); }, &ready);
+    worker().wait(
+        link_.epoch, array, [](void* argument) { return (*static_cast<Ready*>(argument))(); }, &ready);
   }
 
   [[noreturn]] static void give_up() { throw Interrupted{}; }

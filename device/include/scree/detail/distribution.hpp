@@ -47,7 +47,9 @@ class Distribution {
   /// Whether some offset needs more than 32 bits.
   SCREE_INLINE bool wide() const { return wide_; }
 
-  SCREE_INLINE Place place(u64 index) const { return one_page_each_ ? place_in_block(index) : place_in_page(index); }
+  SCREE_INLINE Place place(u64 index) const {
+    return one_page_each_ ? place_in_block(index) : place_in_page(index);
+  }
 
   SCREE_INLINE Place place_in_block(u64 index) const {
     const u64 page = by_page_.divide(index);
@@ -78,10 +80,13 @@ class Distribution {
   bool wide_ = false;
 };
 
-/// place_in_block for arrays of fewer than 2^31 elements, in 32-bit products, which CPUs can do several at a time.
+/// place_in_block for arrays of fewer than 2^31 elements, in 32-bit products, which CPUs can do several at a
+/// time.
 class SmallBlocks {
  public:
-  static bool suits(const Distribution& array) { return array.one_page_each() && array.size() < u64{1} << 31; }
+  static bool suits(const Distribution& array) {
+    return array.one_page_each() && array.size() < u64{1} << 31;
+  }
 
   explicit SmallBlocks(const Distribution& array) : page_(static_cast<u32>(array.page())) {
     while (u64{1} << (shift_ - 31) < page_) ++shift_;

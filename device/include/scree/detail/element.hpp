@@ -15,10 +15,14 @@ using Bits = std::conditional_t<sizeof(T) == 4, unsigned, unsigned long long>;
 
 template <class T>
 SCREE_INLINE constexpr Scalar scalar_of() {
-  if constexpr (!kIsAtomicType<T>) return Scalar::bytes;
-  else if constexpr (std::is_floating_point_v<T>) return sizeof(T) == 4 ? Scalar::float32 : Scalar::float64;
-  else if constexpr (std::is_signed_v<T>) return sizeof(T) == 4 ? Scalar::int32 : Scalar::int64;
-  else return sizeof(T) == 4 ? Scalar::uint32 : Scalar::uint64;
+  if constexpr (!kIsAtomicType<T>)
+    return Scalar::bytes;
+  else if constexpr (std::is_floating_point_v<T>)
+    return sizeof(T) == 4 ? Scalar::float32 : Scalar::float64;
+  else if constexpr (std::is_signed_v<T>)
+    return sizeof(T) == 4 ? Scalar::int32 : Scalar::int64;
+  else
+    return sizeof(T) == 4 ? Scalar::uint32 : Scalar::uint64;
 }
 
 template <class T>
@@ -33,22 +37,30 @@ SCREE_INLINE T from_word(u64 word) {
 /// What an element becomes. Integer sums wrap; min and max ignore a NaN that is sent.
 template <Opcode kOp, class T>
 SCREE_INLINE T combine(T old, T value) {
-  if constexpr (kOp == Opcode::min) return value < old ? value : old;
-  else if constexpr (kOp == Opcode::max) return old < value ? value : old;
-  else if constexpr (kOp == Opcode::bit_and) return old & value;
-  else if constexpr (kOp == Opcode::bit_or) return old | value;
-  else if constexpr (kOp == Opcode::bit_xor) return old ^ value;
-  else if constexpr (kOp == Opcode::exchange) return value;
-  else if constexpr (std::is_floating_point_v<T>) return old + value;
-  else return from_word<T>(to_word(old) + to_word(value));
+  if constexpr (kOp == Opcode::min)
+    return value < old ? value : old;
+  else if constexpr (kOp == Opcode::max)
+    return old < value ? value : old;
+  else if constexpr (kOp == Opcode::bit_and)
+    return old & value;
+  else if constexpr (kOp == Opcode::bit_or)
+    return old | value;
+  else if constexpr (kOp == Opcode::bit_xor)
+    return old ^ value;
+  else if constexpr (kOp == Opcode::exchange)
+    return value;
+  else if constexpr (std::is_floating_point_v<T>)
+    return old + value;
+  else
+    return from_word<T>(to_word(old) + to_word(value));
 }
 
 /// Stores `value` if the element has the bits of `expected`, and returns the old value.
 template <class T>
 SCREE_INLINE T swap_if_equal(T* element, T expected, T value) {
 #ifdef __CUDA_ARCH__
-  return same_bits<T>(
-      atomicCAS(reinterpret_cast<Bits<T>*>(element), same_bits<Bits<T>>(expected), same_bits<Bits<T>>(value)));
+  return same_bits<T>(atomicCAS(reinterpret_cast<Bits<T>*>(element), same_bits<Bits<T>>(expected),
+                                same_bits<Bits<T>>(value)));
 #else
   const T old = load_relaxed(element);
   if (to_word(old) == to_word(expected)) store_relaxed(element, value);
@@ -74,13 +86,20 @@ SCREE_INLINE T fetch_update(T* element, T value) {
     using Native = std::conditional_t<kCompares && std::is_signed_v<T>, std::make_signed_t<Bits<T>>, Bits<T>>;
     auto* at = reinterpret_cast<Native*>(element);
     const auto operand = same_bits<Native>(value);
-    if constexpr (kOp == Opcode::add) return same_bits<T>(atomicAdd(at, operand));
-    else if constexpr (kOp == Opcode::min) return same_bits<T>(atomicMin(at, operand));
-    else if constexpr (kOp == Opcode::max) return same_bits<T>(atomicMax(at, operand));
-    else if constexpr (kOp == Opcode::bit_and) return same_bits<T>(atomicAnd(at, operand));
-    else if constexpr (kOp == Opcode::bit_or) return same_bits<T>(atomicOr(at, operand));
-    else if constexpr (kOp == Opcode::bit_xor) return same_bits<T>(atomicXor(at, operand));
-    else return same_bits<T>(atomicExch(at, operand));
+    if constexpr (kOp == Opcode::add)
+      return same_bits<T>(atomicAdd(at, operand));
+    else if constexpr (kOp == Opcode::min)
+      return same_bits<T>(atomicMin(at, operand));
+    else if constexpr (kOp == Opcode::max)
+      return same_bits<T>(atomicMax(at, operand));
+    else if constexpr (kOp == Opcode::bit_and)
+      return same_bits<T>(atomicAnd(at, operand));
+    else if constexpr (kOp == Opcode::bit_or)
+      return same_bits<T>(atomicOr(at, operand));
+    else if constexpr (kOp == Opcode::bit_xor)
+      return same_bits<T>(atomicXor(at, operand));
+    else
+      return same_bits<T>(atomicExch(at, operand));
   }
 #else
   const T old = load_relaxed(element);

@@ -9,8 +9,9 @@
 
 namespace scree::detail {
 
-/// Waits until `ready()` holds for the whole team; false if the job is aborted first. A sender helps meanwhile.
-/// A handler must not, and need not: it only ever waits for the reply ring, which the proxy always drains.
+/// Waits until `ready()` holds for the whole team; false if the job is aborted first. A sender helps
+/// meanwhile. A handler must not, and need not: it only ever waits for the reply ring, which the proxy always
+/// drains.
 template <Ring kRing, class Ready, class... Handlers>
 __device__ __forceinline__ bool await(Team team, const Link& link, const HandlerList<Handlers...>& handlers,
                                       Ready ready) {
@@ -42,7 +43,8 @@ class GpuPort {
   /// An update of the PE's own element is cheaper to apply than to send.
   static constexpr bool kUpdatesOnTheSpot = true;
 
-  __device__ GpuPort(const Link& link, const HandlerList<Handlers...>& handlers) : link_(link), handlers_(handlers) {}
+  __device__ GpuPort(const Link& link, const HandlerList<Handlers...>& handlers)
+      : link_(link), handlers_(handlers) {}
 
   __device__ void fault(const Fault& fault) const { report_fault(link_.gpu, fault); }
 
@@ -82,7 +84,8 @@ class GpuPort {
   }
 
   template <class Payload>
-  __device__ __forceinline__ void post(Head kind, const ArrayView& array, u64 index, const Payload& payload) const {
+  __device__ __forceinline__ void post(Head kind, const ArrayView& array, u64 index,
+                                       const Payload& payload) const {
     const Place place = array.distribution.place(index);
     emit(kind, address_of(place.pe, place.offset), payload);
   }
@@ -143,7 +146,8 @@ class GpuPort {
     if (!ready()) {
       // What the awaited PE needs first may have been sent by any block.
       const Team team = Team::active();
-      for (u32 rail = 0; rail < link_.rails; ++rail) write(team, rail, marker(Opcode::flush), Own<Words<1>>{0, {}});
+      for (u32 rail = 0; rail < link_.rails; ++rail)
+        write(team, rail, marker(Opcode::flush), Own<Words<1>>{0, {}});
       // Each lane leaves when it is ready: it may have to send what another lane of its warp waits for.
       for (Pause pause; !ready();) {
         if (aborted(link_.gpu)) give_up();
@@ -202,12 +206,15 @@ class GpuPort {
   template <class Payload>
   __device__ __forceinline__ void emit(Head kind, u64 address, const Payload& payload) const {
     kind = kind.with(Head::kUrgent, kRing == Ring::reply && link_.urgent);
-    // Lanes share a record if they agree on kind and rail. Large payloads go in quarter warps, to fit any ring.
+    // Lanes share a record if they agree on kind and rail. Large payloads go in quarter warps, to fit any
+    // ring.
     static_assert(record_capacity(5, kMinRingWords) >= 32 && record_capacity(17, kMinRingWords) >= 8);
     const u32 rail = own_rail(), quarter = payload.words() > 5 ? Team::lane() / 8 : 0;
     const Team team = Team::active().matching(kind.with_count(4 * rail + quarter).bits());
-    const bool uniform = payload.words() == 1 && team.all(payload.word(0) == team.from_leader(payload.word(0)));
-    write(team, rail, kind.with_count(team.size()).with(Head::kUniform, uniform), Own<Payload>{address, payload});
+    const bool uniform =
+        payload.words() == 1 && team.all(payload.word(0) == team.from_leader(payload.word(0)));
+    write(team, rail, kind.with_count(team.size()).with(Head::kUniform, uniform),
+          Own<Payload>{address, payload});
   }
 
   /// Reserves and writes a record, and returns the position after it. After an abort it may be dropped.

@@ -18,8 +18,12 @@ __device__ inline void fence_system() { asm volatile("fence.acq_rel.sys;" ::: "m
 
 __device__ inline u64 take(u64* counter, u64 amount) { return fetch_update<Opcode::add>(counter, amount); }
 
-__device__ inline u64 block_number() { return (u64{blockIdx.z} * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x; }
-__device__ inline u32 thread_number() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }
+__device__ inline u64 block_number() {
+  return (u64{blockIdx.z} * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+}
+__device__ inline u32 thread_number() {
+  return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+}
 
 /// Spreads consecutive numbers evenly over [0, range), without a division.
 __device__ inline u32 spread(u32 number, u32 range) { return __umulhi(number * 0x9e3779b9U, range); }
@@ -53,7 +57,8 @@ __device__ inline void refresh(GpuState* gpu, GpuRail& rail) {
   const u64 new_chunks = inbox_tail - load_relaxed(&mirror.inbox_tail);
   if (new_chunks != 0 || send_head != load_relaxed(&mirror.head[0]) ||
       reply_head != load_relaxed(&mirror.head[1]) || quiet != load_relaxed(&mirror.quiet)) {
-    // Acquires the proxy's releases of the four counters, and releases them to each load_acquire of the mirror.
+    // Acquires the proxy's releases of the four counters, and releases them to each load_acquire of the
+    // mirror.
     fence_system();
     store_relaxed(&mirror.head[0], send_head);
     store_relaxed(&mirror.head[1], reply_head);
@@ -83,7 +88,8 @@ __device__ inline bool claim(GpuRail& rail, u64& index) {
 
 /// Applies one chunk of rail `link.rail`, if it has one.
 template <class... Handlers>
-__device__ __forceinline__ bool serve_rail(Team team, const Link& link, const HandlerList<Handlers...>& handlers) {
+__device__ __forceinline__ bool serve_rail(Team team, const Link& link,
+                                           const HandlerList<Handlers...>& handlers) {
   GpuRail& rail = link.gpu->rails[link.rail];
   u64 index = 0;
   bool claimed = false;
@@ -96,9 +102,9 @@ __device__ __forceinline__ bool serve_rail(Team team, const Link& link, const Ha
   team.sync();  // extends the leader's acquire to the team
 
   const Chunk* shared = rail.memory.inbox + index % kInboxChunks;
-  const Chunk chunk{load_system(&shared->head),     load_system(&shared->uniform_payload),
-                    load_system(&shared->run),      load_system(&shared->elements),
-                    load_system(&shared->source),   load_system(&shared->element_bytes)};
+  const Chunk chunk{load_system(&shared->head),   load_system(&shared->uniform_payload),
+                    load_system(&shared->run),    load_system(&shared->elements),
+                    load_system(&shared->source), load_system(&shared->element_bytes)};
   apply_chunk(team, chunk, link, handlers);
 
   team.sync();  // the leader's release covers the team's reads, updates and reply tickets

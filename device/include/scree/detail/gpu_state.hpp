@@ -1,5 +1,5 @@
-// What the threads of one GPU share, in its own memory. No read-modify-write crosses the bus: tickets are taken
-// here, and the proxy's counters are mirrored here.
+// What the threads of one GPU share, in its own memory. No read-modify-write crosses the bus: tickets are
+// taken here, and the proxy's counters are mirrored here.
 #pragma once
 
 #include <scree/detail/link.hpp>

@@ -48,7 +48,8 @@ HandlerList<First, Rest...> list_of(const First& first, const Rest&... rest) {
 }
 
 template <class Message, class... Handlers>
-inline constexpr u32 kHandlersOf = (0U + ... + (std::is_same_v<Message, typename Handlers::Message> ? 1U : 0U));
+inline constexpr u32 kHandlersOf = (0U + ... +
+                                    (std::is_same_v<Message, typename Handlers::Message> ? 1U : 0U));
 
 template <class Message, class... Handlers>
 SCREE_FN constexpr u32 handler_index() {

@@ -25,8 +25,8 @@ struct StraightSpace {
   SCREE_INLINE u64 lap(std::size_t /*word*/) const { return lap_bit; }
 };
 
-/// Writes all of a record but its head. `messages` has words(), address(j) and word(j, k); a member of the team
-/// is asked only for the j that equal its rank, modulo the team's size.
+/// Writes all of a record but its head. `messages` has words(), address(j) and word(j, k); a member of the
+/// team is asked only for the j that equal its rank, modulo the team's size.
 template <class Space, class Messages>
 SCREE_INLINE void write_record_body(Team team, Space space, Head head, const Messages& messages) {
   const std::size_t count = head.count(), words = messages.words();
@@ -47,7 +47,8 @@ SCREE_INLINE void write_record_body(Team team, Space space, Head head, const Mes
     }
   } else if (head.has(Head::kUniform)) {
     const u64 word = messages.word(team.rank(), 0), top_bit = word >> 63 << 62;
-    for (std::size_t j = team.rank(); j < count; j += team.size()) write(1 + j, messages.address(j) | top_bit);
+    for (std::size_t j = team.rank(); j < count; j += team.size())
+      write(1 + j, messages.address(j) | top_bit);
     if (team.leads()) write(1 + count, word);
   } else {
     for (std::size_t j = team.rank(); j < count; j += team.size()) {

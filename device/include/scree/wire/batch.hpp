@@ -2,8 +2,8 @@
 //
 //   run = head | [the payload, if uniform] | offsets | a column for each word of the payload
 //
-// Offsets take 4 bytes, 8 if `wide`, and none in messages that address a PE. Payloads of up to 4 bytes take 4.
-// Each column is padded to 8 bytes. Columns let a warp read whole lines across the bus.
+// Offsets take 4 bytes, 8 if `wide`, and none in messages that address a PE. Payloads of up to 4 bytes
+// take 4. Each column is padded to 8 bytes. Columns let a warp read whole lines across the bus.
 #pragma once
 
 #include <scree/wire/head.hpp>
@@ -19,7 +19,7 @@ inline constexpr u32 kMaxRunMessages = 1024;
 struct BatchHeader {
   u16 magic;
   u8 version;
-  u8 hop;  // how often it has been forwarded; 0 on a direct route
+  u8 hop;     // how often it has been forwarded; 0 on a direct route
   u32 bytes;  // with this header
   u32 origin;
   u32 destination;

@@ -3,9 +3,9 @@
 //   head | count addresses | count payload words, for each word of the payload | [count top-bit words]
 //
 // Records follow each other with no padding and wrap around the ring's end. Bit 63 of every word is the lap
-// bit, which flips with each turn of the ring, so the proxy sees word by word what has arrived and a warp needs
-// no system fence. The payload's own top bits travel elsewhere: a single one in bit 62 of the address, several
-// in a last column. A `whole` record had its head stored last, with release, and need not be checked.
+// bit, which flips with each turn of the ring, so the proxy sees word by word what has arrived and a warp
+// needs no system fence. The payload's own top bits travel elsewhere: a single one in bit 62 of the address,
+// several in a last column. A `whole` record had its head stored last, with release, and need not be checked.
 #pragma once
 
 #include <scree/wire/head.hpp>
@@ -25,7 +25,9 @@ SCREE_INLINE constexpr u64 address_of(u32 pe, u64 offset) { return u64{pe} << kO
 SCREE_INLINE constexpr u32 pe_in(u64 address) { return address >> kOffsetBits & (kMaxPes - 1); }
 SCREE_INLINE constexpr u64 offset_in(u64 address) { return address & (kMaxLocalElements - 1); }
 
-SCREE_INLINE constexpr u32 columns_for(u32 payload_words) { return payload_words + (payload_words > 1 ? 2 : 1); }
+SCREE_INLINE constexpr u32 columns_for(u32 payload_words) {
+  return payload_words + (payload_words > 1 ? 2 : 1);
+}
 
 SCREE_INLINE constexpr u32 record_words(Head head) {
   return 1 + (head.has(Head::kUniform) ? head.count() + 1 : head.count() * columns_for(head.payload_words()));
@@ -49,7 +51,9 @@ class Record {
   /// Joins a one-word payload with the top bit that its address carries.
   static u64 restore(u64 address, u64 payload) { return (payload & ~kLapBit) | (address << 1 & kLapBit); }
   /// Joins word `k` of a longer payload with its top bit from the last column.
-  static u64 restore_from_column(u64 top_bits, std::size_t k, u64 word) { return (word & ~kLapBit) | top_bits >> k << 63; }
+  static u64 restore_from_column(u64 top_bits, std::size_t k, u64 word) {
+    return (word & ~kLapBit) | top_bits >> k << 63;
+  }
 
   /// The payload that all messages of a uniform record have.
   u64 uniform_payload() const { return restore(addresses()[0], payloads()[0]); }

@@ -14,7 +14,8 @@ namespace scree::detail {
 struct Kernel {
   const void* entry = nullptr;  // null unless nvcc compiled the code
   int (*load)(const void* entry) = nullptr;
-  int (*launch)(const void* entry, unsigned blocks, unsigned threads, void** arguments, CUstream_st* stream) = nullptr;
+  int (*launch)(const void* entry, unsigned blocks, unsigned threads, void** arguments,
+                CUstream_st* stream) = nullptr;
 };
 
 struct MessageType {

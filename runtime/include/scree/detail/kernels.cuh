@@ -8,10 +8,12 @@
 namespace scree::detail {
 
 template <class Ctx, class Body>
-__global__ void __launch_bounds__(kLoopThreads) run_loop(Ctx ctx, Body body, std::size_t iterations, const GpuState* gpu) {
+__global__ void __launch_bounds__(kLoopThreads)
+    run_loop(Ctx ctx, Body body, std::size_t iterations, const GpuState* gpu) {
 #ifdef __CUDA_ARCH__
   const std::size_t stride = std::size_t{gridDim.x} * kLoopThreads;
-  for (std::size_t i = std::size_t{blockIdx.x} * kLoopThreads + threadIdx.x; i < iterations && !aborted(gpu); i += stride) {
+  for (std::size_t i = std::size_t{blockIdx.x} * kLoopThreads + threadIdx.x; i < iterations && !aborted(gpu);
+       i += stride) {
     body(ctx, i);
   }
 #endif
@@ -39,7 +41,8 @@ struct CudaCompiler {
     cudaFuncAttributes attributes;
     return cudaFuncGetAttributes(&attributes, entry);
   }
-  static int launch(const void* entry, unsigned blocks, unsigned threads, void** arguments, cudaStream_t stream) {
+  static int launch(const void* entry, unsigned blocks, unsigned threads, void** arguments,
+                    cudaStream_t stream) {
     return cudaLaunchKernel(entry, dim3(blocks), dim3(threads), arguments, 0, stream);
   }
   template <class... Parameters>

@@ -104,7 +104,8 @@ std::vector<detail::ElementOf<const R>> Runtime::all_to_all(const R& range, cons
   using T = detail::ElementOf<const R>;
   static_assert(std::is_integral_v<detail::ElementOf<const Counts>>, "scree: the counts must be integers");
   const std::vector<std::size_t> sizes(std::begin(counts), std::end(counts));
-  return detail::vector_from<T>(exchange_bytes(std::data(range), std::size(range), detail::element_bytes<T>(), sizes));
+  return detail::vector_from<T>(
+      exchange_bytes(std::data(range), std::size(range), detail::element_bytes<T>(), sizes));
 }
 
 }  // namespace scree

@@ -28,7 +28,8 @@ std::vector<T> make_vector(std::size_t count, Fill fill) {
 
 template <class T>
 std::vector<T> vector_from(const std::vector<u8>& bytes) {
-  return make_vector<T>(bytes.size() / sizeof(T), [&](void* to) { std::copy(bytes.begin(), bytes.end(), static_cast<u8*>(to)); });
+  return make_vector<T>(bytes.size() / sizeof(T),
+                        [&](void* to) { std::copy(bytes.begin(), bytes.end(), static_cast<u8*>(to)); });
 }
 
 /// Zeroed memory on the backend: this PE's part of an array, or a buffer.

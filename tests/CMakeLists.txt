@@ -1,0 +1,118 @@
+find_package(GTest REQUIRED)
+set(MPI_CXX_SKIP_MPICXX ON)
+if(NOT SCREE_SANITIZE)
+  find_package(MPI QUIET COMPONENTS CXX)
+endif()
+
+add_library(test_support STATIC support/bench.cpp support/memory_network.cpp support/thread_job.cpp)
+scree_own_target(test_support)
+target_compile_definitions(test_support PUBLIC SCREE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(test_support PUBLIC scree::scree scree_internals scree_dependency::JSON GTest::gtest_main)
+
+function(test_program name)
+  add_executable(${name} ${ARGN})
+  scree_own_target(${name})
+  target_link_libraries(${name} PRIVATE test_support)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
+
+# scree_test(NAME LABEL [SETTING=VALUE...] COMMAND...). The label is cpu or cuda, and chooses the backend.
+# Every test has a time limit and stays on loopback.
+function(scree_test name label)
+  set(command ${CMAKE_COMMAND} -E env ${ARGN})
+  if(label STREQUAL cuda)
+    if(NOT SCREE_CUDA)
+      return()
+    endif()
+    list(PREPEND command ${CMAKE_CURRENT_SOURCE_DIR}/support/with-gpu.sh)
+  endif()
+  add_test(NAME ${label}.${name} COMMAND ${command})
+  set(environment SCREE_BACKEND=cpu UCX_NET_DEVICES=lo GTEST_BRIEF=1
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_btl_tcp_if_include=lo)
+  if(SCREE_SANITIZE)
+    # UCX's hooks and signal handlers get in the sanitizers' way.
+    list(APPEND environment UCX_MEM_EVENTS=no UCX_HANDLE_ERRORS=none UCX_ERROR_SIGNALS=
+      LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.txt:print_suppressions=0
+      TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/races.txt)
+  endif()
+  set_tests_properties(${label}.${name} PROPERTIES
+    LABELS ${label} TIMEOUT 240 SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}"
+    ENVIRONMENT_MODIFICATION PATH=path_list_prepend:$<TARGET_FILE_DIR:scree-run>)
+endfunction()
+
+test_program(unit_tests device/distribution_test.cpp host/protocol_test.cpp host/rail_test.cpp runtime/settings_test.cpp)
+scree_test(unit cpu $<TARGET_FILE:unit_tests>)
+
+# These run on every PE of a job. The GPUSIM_ settings mean nothing to a real GPU.
+test_program(job_tests
+  runtime/failures_test.cu runtime/handlers_test.cu runtime/host_api_test.cpp runtime/updates_test.cu
+  runtime/waiting_test.cu $<$<BOOL:${SCREE_CUDA}>:runtime/cuda_test.cu>)
+set(job $<TARGET_FILE:job_tests>)
+set(tiny SCREE_QUEUE_SIZE=4K SCREE_BUFFER_SIZE=4K)
+scree_test(job.alone cpu ${job})
+scree_test(job.1.tiny cpu ${tiny} SCREE_LOOPBACK=1 ${job})
+scree_test(job.2 cpu scree-run -n 2 ${job})
+scree_test(job.3.tiny.tcp cpu ${tiny} UCX_TLS=tcp,self scree-run -n 3 ${job})
+scree_test(job.5.tiny.rails cpu ${tiny} SCREE_RAILS=2 SCREE_LOOPBACK=1 scree-run -n 5 ${job})
+scree_test(job.8.layouts cpu scree-run -n 8 ${job} --gtest_filter=Stats.*)
+scree_test(job.alone cuda ${job})
+scree_test(job.1.tiny cuda ${tiny} SCREE_LOOPBACK=1 GPUSIM_SEED=1 ${job})
+scree_test(job.2.blocking cuda CUDA_LAUNCH_BLOCKING=1 GPUSIM_SEED=2 scree-run -n 2 ${job})
+scree_test(job.3.tiny.serial cuda ${tiny} SCREE_RAILS=2 GPUSIM_SEED=3 GPUSIM_SERIAL=1 scree-run -n 3 ${job})
+scree_test(job.5.tiny cuda ${tiny} GPUSIM_SEED=4 scree-run -n 5 ${job})
+
+test_program(property_tests runtime/property_test.cu)
+scree_test(property cpu $<TARGET_FILE:property_tests>)
+scree_test(property cuda GPUSIM_SEED=5 $<TARGET_FILE:property_tests>)
+
+test_program(program_tests apps/apps_test.cpp tools/run_test.cpp)
+set(programs $<TARGET_FILE:program_tests>)
+scree_test(apps cpu ${programs} --gtest_filter=-Run.*)
+scree_test(scree-run cpu ${programs} --gtest_filter=Run.*)
+scree_test(apps cuda GPUSIM_SEED=6 ${programs} --gtest_filter=Results.*)
+scree_test(apps.serial cuda GPUSIM_SEED=7 GPUSIM_SERIAL=1 GPUSIM_SMS=1 ${programs} --gtest_filter=Results.*)
+
+# The rest says nothing of memory safety, or measures what sanitizers distort.
+if(SCREE_SANITIZE)
+  return()
+endif()
+
+test_program(scale_tests runtime/scale_test.cu)
+foreach(case Updates Gets Forwarded Chain Idle)
+  scree_test(scale.${case} cpu scree-run -n 2 $<TARGET_FILE:scale_tests> --gtest_filter=*${case}*)
+  set_tests_properties(cpu.scale.${case} PROPERTIES RUN_SERIAL ON)
+endforeach()
+
+if(MPI_FOUND)
+  test_program(mpi_program runtime/mpi_program.cu)
+  target_link_libraries(mpi_program PRIVATE MPI::MPI_CXX)
+  foreach(backend cpu cuda)
+    scree_test(embedded-in-mpi ${backend} OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+      ${MPIEXEC_EXECUTABLE} -n 3 $<TARGET_FILE:mpi_program>)
+  endforeach()
+else()
+  scree_test(embedded-in-mpi cpu echo "skipped: MPI was not found")
+  set_tests_properties(cpu.embedded-in-mpi PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
+endif()
+
+set(package ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh ${PROJECT_BINARY_DIR} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER})
+scree_test(package cpu ${package})
+scree_test(package cuda ${package} -DWITH_NVCC=ON -DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER})
+
+# The file compiles as it is, and each MISUSE must fail with these words.
+add_library(misuse OBJECT device/misuse.cpp)
+scree_own_target(misuse)
+target_link_libraries(misuse PRIVATE scree::scree)
+set(number 0)
+foreach(words
+    "Message may have at most 128 bytes" "may not make a waiting call" "may not make a waiting call"
+    "may not make a waiting call" "may not make a waiting call" "no handler of this Context"
+    "does not convert to an integer" "does not convert to an integer" "bit operations take integer"
+    "take 4- or 8-byte integers" "put or got may have at most 128 bytes" "two handlers have the same Message")
+  math(EXPR number "${number} + 1")
+  scree_test(misuse.${number} cpu ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -DMISUSE=${number}
+    -I${PROJECT_SOURCE_DIR}/device/include -I${PROJECT_SOURCE_DIR}/runtime/include -I${PROJECT_BINARY_DIR}/runtime/include
+    ${CMAKE_CURRENT_SOURCE_DIR}/device/misuse.cpp)
+  set_tests_properties(cpu.misuse.${number} PROPERTIES PASS_REGULAR_EXPRESSION "error[^\n]*scree: [^\n]*${words}")
+endforeach()

@@ -1,0 +1,244 @@
+// The faults that this protocol is prone to, each staged step by step.
+#include <gtest/gtest.h>
+
+#include <numeric>
+
+#include <scree/detail/apply.hpp>
+#include <scree/detail/record_writer.hpp>
+
+#include "tests/support/bench.hpp"
+
+namespace scree::test {
+namespace {
+
+const Head kAdd = BenchPe::kind(Opcode::add), kSend = BenchPe::kind(Opcode::send),
+           kQuiet = BenchPe::kind(Opcode::quiet);
+const Head kGet = BenchPe::kind(Opcode::get_into), kReply = BenchPe::kind(Opcode::reply),
+           kSignal = BenchPe::kind(Opcode::signal);
+
+/// Writes records of 100 messages until the ring stays full, or `most` messages. Returns how many it wrote.
+u64 flood(
+    Bench& bench, u32 from, Ring ring, Head kind, u32 to, u64 most,
+    const std::function<void()>& meanwhile = [] {}) {
+  u64 written = 0;
+  for (; written < most && bench[from].write(ring, kind, to, 100); written += 100) {
+    bench.settle();
+    meanwhile();
+  }
+  return written;
+}
+
+void hold_batch(Bench& bench, u32 from, u64 number) {
+  bench.network.holds = [=](const MemoryNetwork::Packet& packet) {
+    return packet.is_batch && packet.from == from &&
+           read_as<BatchHeader>(packet.bytes).sequence == BenchPe::kOrigin + number;
+  };
+}
+
+void apply_at(Bench& bench, u32 pe) {
+  bench.settle();
+  bench[pe].mark_done();
+  bench.settle();
+}
+
+TEST(Rail, ABatchCountsAsAppliedOnlyAfterTheRepliesThatItCaused) {
+  Bench bench(2);
+  bench[0].write(Ring::send, kSend, 1);
+  bench.settle();
+  bench[1].mark_done(record_words(kSend.with_count(1)));  // "done" has overtaken the reply
+  bench.settle();
+  EXPECT_EQ(bench[1].applied(), 0U);
+  bench[1].write(Ring::reply, kSend, 0);
+  bench.settle();
+  EXPECT_EQ(bench[1].applied(), 1U);
+  EXPECT_EQ(bench[1].sent(), 1U);
+}
+
+TEST(Rail, SpillPausesTheSendRingsOfTheWholeJobButNoReplyRing) {
+  Bench bench(3, 2);
+  EXPECT_EQ(flood(bench, 1, Ring::reply, kSend, 2, 50'000), 50'000U);
+  EXPECT_LT(flood(bench, 0, Ring::send, kAdd, 0, 10'000, [&] { bench[0].mark_done(); }), 1000U);
+  EXPECT_EQ(bench[0].sent(), 0U);
+
+  bench[2].open_epoch();
+  for (int k = 0; k < 100; ++k) apply_at(bench, 2);
+  EXPECT_EQ(bench[2].applied(), 50'000U);
+  EXPECT_GT(bench[0].sent(), 0U) << "the brake is off again";
+}
+
+TEST(Rail, SpillPastItsLimitThrowsInsteadOfBlocking) {
+  Bench bench(2, 1, 100'000);
+  EXPECT_THROW(flood(bench, 0, Ring::reply, kSend, 1, 50'000), Error);
+}
+
+TEST(Rail, OutstandingGetsAreKeptWithinAWindow) {
+  Bench bench(2);
+  // The requests are taken, but never answered.
+  EXPECT_LT(flood(bench, 0, Ring::send, kGet, 1, 100'000, [&] { bench[1].mark_done(); }), 70'000U);
+}
+
+TEST(Rail, QuietWaitsForAnEarlierBatchThatLaterOnesOvertook) {
+  Bench bench(2);
+  hold_batch(bench, 0, 0);
+  bench[0].write(Ring::send, kAdd, 1);
+  bench.settle();
+  bench[0].write(Ring::send, kQuiet, 0);
+  const u64 marker_end = bench[0].writers[0].tail();
+  bench.settle();
+  flood(bench, 0, Ring::send, kAdd, 1, 1000, [&] { apply_at(bench, 1); });
+  EXPECT_EQ(bench[1].applied(), 1000U);
+  EXPECT_EQ(bench[0].rail.memory().counters->quiet, BenchPe::kOrigin);
+
+  bench.network.holds = nullptr;
+  apply_at(bench, 1);
+  EXPECT_EQ(bench[0].rail.memory().counters->quiet, marker_end);
+}
+
+TEST(Rail, QuietWaitsForTheValuesOfGetsAndNotJustTheirRequests) {
+  Bench bench(2);
+  bench[0].write(Ring::send, kGet, 1);
+  bench[0].write(Ring::send, kQuiet, 0);
+  bench.settle();
+  hold_batch(bench, 1, 0);
+  bench[1].write(Ring::reply, kReply, 0);
+  apply_at(bench, 1);
+  EXPECT_FALSE(bench[0].is_quiet());
+
+  bench.network.holds = nullptr;
+  apply_at(bench, 0);
+  EXPECT_TRUE(bench[0].is_quiet());
+}
+
+TEST(Rail, ASignalLeavesOnlyAfterItsDataIsAppliedAtAnotherPe) {
+  Bench bench(3);
+  bench[0].write(Ring::send, kAdd, 1);
+  bench[0].write(Ring::send, kSignal, 2);
+  bench.settle();
+  EXPECT_TRUE(bench[2].waiting().empty());
+  apply_at(bench, 1);
+  EXPECT_EQ(bench[2].waiting().size(), 1U);
+}
+
+TEST(Rail, ASecondSignalToAFlagWaitsForTheFirst) {
+  Bench bench(2);
+  bench[0].write(Ring::send, kSignal, 1);
+  bench[0].write(Ring::send, kSignal, 1);
+  for (const u64 applied : {1, 2}) {
+    apply_at(bench, 1);
+    EXPECT_EQ(bench[1].applied(), applied);
+  }
+}
+
+TEST(Rail, EarlyBatchesFromEveryPeAreHeldWithoutStarvingControlTraffic) {
+  Bench bench(3, 2);
+  const u64 written =
+      flood(bench, 0, Ring::send, kAdd, 2, 100'000) + flood(bench, 1, Ring::send, kAdd, 2, 100'000);
+  EXPECT_LT(written, 20'000U) << "credits bound what is held";
+  EXPECT_EQ(bench[0].rail.totals().batches.get(), credits_for(3));
+  EXPECT_EQ(bench[1].rail.totals().batches.get(), credits_for(3));
+  EXPECT_TRUE(bench[2].waiting().empty());
+
+  EXPECT_TRUE(bench[0].rail.links().send_control(2, ControlType::piece, 0));
+  bench.settle();
+  EXPECT_EQ(bench[2].other_control, 1);
+  EXPECT_FALSE(bench[2].job.failed());
+
+  bench[2].open_epoch();
+  for (int k = 0; k < 4; ++k) apply_at(bench, 2);
+  EXPECT_EQ(bench[2].applied(), written);
+}
+
+TEST(Rail, RepliesLeaveWhileTheSendRingIsBlocked) {
+  Bench bench(3, 2);
+  EXPECT_LT(flood(bench, 0, Ring::send, kAdd, 2, 100'000), 100'000U);
+  bench[0].write(Ring::reply, kSend, 1);
+  apply_at(bench, 1);
+  EXPECT_EQ(bench[1].applied(), 1U);
+}
+
+TEST(Rail, OffsetsBeyond32BitsArriveWhole) {
+  Bench bench(2);
+  const u64 far = (u64{1} << 33) + 5;
+  bench[0].write(Ring::send, BenchPe::kind(Opcode::add, true), 1, 3, far);
+  bench.settle();
+  const Chunk chunk = bench[1].waiting().at(0);
+  const RunReader run(chunk, Head(chunk.head));
+  EXPECT_EQ(run.offset(2), far + 2);
+  EXPECT_EQ(run.word(2, 0), ~u64{0});
+}
+
+struct TopBits {
+  static u32 words() { return 2; }
+  static u64 address(u64 j) { return address_of(0, j); }
+  static u64 word(u64 j, u32 k) { return (j + k) % 2 == 0 ? ~u64{0} - j : j; }
+};
+
+TEST(Ring, ARecordFromAWarpIsReadOnlyOnceItsLastWordHasArrived) {
+  std::vector<u64> ring(512), staged(512);
+  RailCounters counters{};
+  RingReader reader({&counters, {ring.data(), nullptr}, nullptr, nullptr, 512}, Ring::send, ~u64{0} - 700);
+  std::mt19937 random(4);
+  for (int k = 0; k < 100; ++k) {  // a dozen laps
+    const Head head = Head(Opcode::put, Scalar::bytes, 16, 1).with_count(1 + random() % 32);
+    const RingSpace space{staged.data(), 512, reader.position()};
+    *space.at(0) = head.bits() | space.lap(0);
+    write_record_body(Team::alone(), space, head, TopBits{});
+
+    std::vector<u64> order(record_words(head));
+    std::iota(order.begin(), order.end(), reader.position());
+    std::shuffle(order.begin(), order.end(), random);
+    for (const u64 position : order) {
+      ASSERT_FALSE(reader.front());
+      ring[position % 512] = staged[position % 512];
+    }
+    const Record record = reader.front().value();
+    const std::size_t count = head.count(), j = count - 1;
+    for (u32 word = 0; word < 2; ++word) {
+      ASSERT_EQ(Record::restore_from_column(record.payloads()[2 * count + j], word,
+                                            record.payloads()[word * count + j]),
+                TopBits::word(j, word));
+    }
+    reader.pop(record);
+  }
+}
+
+/// Sends ten adds from PE 0 to PE 1, spoilt on the way. Returns the failure, or nothing.
+std::string refusal(const std::function<void(Bytes&)>& spoil) {
+  Bench bench(2);
+  bench.network.holds = [&](const MemoryNetwork::Packet& packet) {
+    spoil(const_cast<Bytes&>(packet.bytes));
+    return false;
+  };
+  bench[0].write(Ring::send, kAdd, 1, 10);
+  bench[1].job.arrays[slot_of(BenchPe::kArray)].local_size = 10;
+  try {
+    bench.settle();
+  } catch (const Error& error) {
+    bench[1].job.fail(error.what());
+  }
+  EXPECT_EQ(bench[1].waiting().empty(), bench[1].job.failed());
+  return bench[1].job.failed() ? bench[1].job.failure().message : "";
+}
+
+TEST(Rail, ASpoiltBatchIsRefusedBeforeAnyOfItIsPublished) {
+  constexpr std::size_t kRun = sizeof(BatchHeader);
+  const auto refused_for = [](const char* words, const std::function<void(Bytes&)>& spoil) {
+    const std::string message = refusal(spoil);
+    EXPECT_NE(message.find(words), std::string::npos) << words << " is not in: " << message;
+  };
+  EXPECT_EQ(refusal([](Bytes& /*batch*/) {}), "");
+  refused_for("shorter than a header", [](Bytes& batch) { batch.resize(20); });
+  refused_for("length", [](Bytes& batch) { batch.resize(batch.size() - 8); });
+  refused_for("no receive buffer", [](Bytes& batch) { batch.resize(5000); });
+  refused_for("wire version 2", [](Bytes& batch) { batch[offsetof(BatchHeader, version)] = 2; });
+  refused_for("addressed wrongly", [](Bytes& batch) { batch[offsetof(BatchHeader, origin)] = 2; });
+  refused_for("without a credit", [](Bytes& batch) { batch[offsetof(BatchHeader, sequence) + 1] ^= 1; });
+  refused_for("malformed head", [](Bytes& batch) { batch[kRun] |= 31; });
+  refused_for("does not suit", [](Bytes& batch) { batch[kRun + 1] = 4; });
+  refused_for("freed", [](Bytes& batch) { batch[kRun + 2] ^= 2; });
+  refused_for("longer than the batch", [](Bytes& batch) { batch[kRun + 6] = 200; });
+  refused_for("outside", [](Bytes& batch) { batch[kRun + 8] = 10; });
+}
+
+}  // namespace
+}  // namespace scree::test

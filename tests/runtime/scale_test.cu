@@ -1,0 +1,101 @@
+// Long runs on the CPU backend: exact counts, bounded memory, and an idle PE that leaves its core alone.
+#include <sys/resource.h>
+
+#include "tests/support/helpers.hpp"
+
+namespace scree::test {
+namespace {
+
+rusage usage() {
+  rusage now{};
+  getrusage(RUSAGE_SELF, &now);
+  return now;
+}
+
+/// Runs `work(10^7)` and `work(10^8)`. Each test has a process of its own, or an earlier peak would hide this
+/// one.
+template <class Work>
+void expect_flat_memory(Work work) {
+  work(10'000'000);
+  const long small = usage().ru_maxrss;
+  work(100'000'000);
+  const long large = usage().ru_maxrss;
+  std::printf("peak memory: %ld KiB after 10^7 messages, %ld KiB after 10^8\n", small, large);
+  EXPECT_LE(large, small + small / 10);
+}
+
+TEST(Scale, MemoryDoesNotGrowWithUpdates) {
+  Runtime rt;
+  auto table = rt.array<uint64_t>(1000);
+  expect_flat_memory([&](uint64_t n) { rt.for_each(n / rt.n_pes(), Scatter{table.ref()}); });
+  EXPECT_EQ(total(rt, table), 110'000'000U);
+}
+
+struct GatherIntoWindow {
+  Words table;
+  uint64_t* window;
+  SCREE_FN void operator()(Context<>& ctx, size_t i) const {
+    ctx.get_into(window + i % 1024, table, pick(table.size(), 0, i));
+  }
+};
+
+TEST(Scale, MemoryDoesNotGrowWithGets) {
+  Runtime rt;
+  auto table = rt.array<uint64_t>(1000);
+  table.fill(5);
+  auto window = rt.buffer<uint64_t>(1024);
+  expect_flat_memory([&](uint64_t n) {
+    rt.for_each(n / rt.n_pes(), GatherIntoWindow{table.ref(), window.data()});
+  });
+  EXPECT_TRUE(same(window.to_host(), std::vector<uint64_t>(1024, 5)));
+}
+
+TEST(Scale, MemoryDoesNotGrowWithForwardedMessages) {
+  Runtime rt;
+  auto visits = rt.array<uint64_t>(rt.n_pes());
+  expect_flat_memory([&](uint64_t n) {
+    auto epoch = rt.epoch(Relay{visits.ref()});
+    epoch.for_each(n / rt.n_pes(), Relay::Start{2});
+    epoch.finish();
+  });
+  EXPECT_EQ(total(rt, visits), 220'000'000U);
+}
+
+TEST(Scale, AChainOfAMillionHopsAndAFanOutToTenMillion) {
+  Runtime rt;
+  auto relayed = rt.array<uint64_t>(rt.n_pes()), branched = rt.array<uint64_t>(rt.n_pes());
+  auto epoch = rt.epoch(Relay{relayed.ref()}, Branch{branched.ref(), 10});
+  epoch.for_each(rt.pe() == 0 ? 1 : 0, Relay::Start{1'000'000});
+  epoch.for_each(rt.pe() == 0 ? 1 : 0, Branch::Start{7});
+  epoch.finish();
+  EXPECT_EQ(total(rt, relayed), 1'000'000U);
+  EXPECT_EQ(total(rt, branched), 11'111'111U);
+}
+
+/// Processor time, unlike wall time, does not depend on what else the machine is doing.
+template <class Idle>
+double share_of_a_core(Idle idle) {
+  const std::clock_t before = std::clock();
+  const auto start = std::chrono::steady_clock::now();
+  idle();
+  const std::chrono::duration<double> wall = std::chrono::steady_clock::now() - start;
+  return static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC / wall.count();
+}
+
+TEST(Scale, AnIdlePeLeavesItsCoreAlone) {
+  Runtime rt;
+  const auto nap = [] { std::this_thread::sleep_for(std::chrono::seconds(1)); };
+  const double between_epochs = share_of_a_core(nap);
+  auto epoch = rt.epoch();
+  const double in_an_epoch = share_of_a_core(nap);
+  const double in_finish = share_of_a_core([&] {
+    if (rt.pe() == 0) nap();
+    epoch.finish();
+  });
+  std::printf("idle: %.1f%% between epochs, %.1f%% in one, %.1f%% in finish()\n", 100 * between_epochs,
+              100 * in_an_epoch, 100 * in_finish);
+  EXPECT_LT(std::max({between_epochs, in_an_epoch, in_finish}), 0.05);
+}
+
+}  // namespace
+}  // namespace scree::test

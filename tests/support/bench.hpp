@@ -1,0 +1,65 @@
+// Rails on a workbench: one thread steps them, and the test plays the kernels by hand.
+#pragma once
+
+#include <deque>
+
+#include "host/proxy/rail.hpp"
+#include "runtime/backend/cpu_publish.hpp"
+#include "tests/support/memory_network.hpp"
+
+namespace scree::test {
+
+using namespace detail;
+
+/// One PE with one rail and one array of 8-byte words.
+class BenchPe final : public ControlSink {
+ public:
+  static constexpr u32 kArray = kMaxArrays + 1;
+  static constexpr u64 kOrigin = ~u64{0} - 2, kLocalSize = u64{1} << 34;
+
+  BenchPe(u32 pe, u32 n_pes, const RailOptions& options, MemoryNetwork& network);
+
+  void open_epoch() { job.epoch = kOrigin; }
+
+  static Head kind(Opcode op, bool wide = false);
+  /// Writes one record of `count` messages to `pe`, if there is room.
+  bool write(Ring ring, Head kind, u32 pe, u32 count = 1, u64 first_offset = 0);
+  /// Chunks that are published and not yet marked done.
+  std::vector<Chunk> waiting() const;
+  /// Marks them done, as if `unwritten` more words of the reply ring had been reserved.
+  void mark_done(u64 unwritten = 0);
+  bool is_quiet() const { return rail.memory().counters->quiet == writers[0].tail(); }
+  u64 sent() const { return rail.counts().sent - kOrigin; }
+  u64 applied() const { return rail.counts().applied - kOrigin; }
+
+  void control_arrived(const ControlHeader& /*header*/, ByteView /*body*/) override { ++other_control; }
+  void peer_failed(u32 /*pe*/, const std::string& reason) override { job.fail(reason); }
+
+  struct alignas(128) Line {
+    u8 bytes[128];
+  };
+  PeMemory shared{};
+  std::vector<Line> memory;
+  JobState job;
+  Rail rail;
+  std::vector<RingWriter> writers;  // by Ring
+  u64 next_chunk = kOrigin;
+  int other_control = 0;
+};
+
+class Bench {
+ public:
+  /// With 4K rings and buffers, and a flush timeout of 0. Every PE but `closed` has opened the epoch.
+  explicit Bench(u32 n_pes, int closed = -1, u64 spill_limit = 1 << 30);
+
+  BenchPe& operator[](u32 pe) { return pes_[pe]; }
+  /// Steps every rail a few times.
+  void settle();
+
+  MemoryNetwork network;
+
+ private:
+  std::deque<BenchPe> pes_;
+};
+
+}  // namespace scree::test

@@ -1,0 +1,84 @@
+#include "tests/support/memory_network.hpp"
+
+#include <algorithm>
+
+namespace scree::test {
+
+using namespace detail;
+
+class MemoryNetwork::Port final : public Transport {
+ public:
+  Port(MemoryNetwork& network, u32 number) : network_(network), number_(number) {}
+
+  std::string name() const override { return "memory"; }
+  Bytes address() override { return {bytes_of(number_).begin(), bytes_of(number_).end()}; }
+
+  void connect(u32 own_pe, const std::vector<Bytes>& addresses, Receiver& receiver) override {
+    pe_ = own_pe;
+    receiver_ = &receiver;
+    for (const Bytes& address : addresses) ports_.push_back(read_as<u32>(address));
+  }
+
+  bool send_batch(u32 pe, u8* buffer, std::size_t bytes) override {
+    if (!send(pe, true, {buffer, bytes})) return false;
+    borrowed_.push_back(buffer);
+    return true;
+  }
+
+  bool send_control(u32 pe, ByteView message) override { return send(pe, false, message); }
+
+  bool poll() override {
+    std::vector<Packet> due;
+    bool gives_back = false, waiting = false;
+    {
+      const std::lock_guard lock(network_.mutex_);
+      gives_back = !network_.one_in(2);
+      std::erase_if(network_.queues_[number_], [&](Packet& packet) {
+        if (network_.holds && network_.holds(packet)) return false;
+        waiting = true;
+        if (packet.polls_left-- != 0) return false;
+        due.push_back(std::move(packet));
+        return true;
+      });
+    }
+    for (const Packet& packet : due) deliver(packet);
+    waiting |= !borrowed_.empty();
+    if (gives_back) {
+      for (u8* buffer : std::exchange(borrowed_, {})) receiver_->batch_sent(buffer);
+    }
+    return waiting;
+  }
+
+  bool flushed() override { return true; }
+
+ private:
+  bool send(u32 pe, bool is_batch, ByteView bytes) {
+    const std::lock_guard lock(network_.mutex_);
+    if (network_.one_in(4)) return false;
+    const u32 delay = network_.one_in(2) ? network_.random_() % (network_.one_in(8) ? 200 : 8) : 0;
+    network_.queues_[ports_[pe]].push_back({pe_, pe, is_batch, Bytes(bytes.begin(), bytes.end()), delay});
+    return true;
+  }
+
+  void deliver(const Packet& packet) {
+    if (!packet.is_batch) return receiver_->control_arrived(packet.bytes);
+    if (u8* buffer = receiver_->take_buffer(packet.bytes.size())) {
+      std::copy(packet.bytes.begin(), packet.bytes.end(), buffer);
+      receiver_->batch_arrived(buffer, packet.bytes.size());
+    }
+  }
+
+  MemoryNetwork& network_;
+  u32 number_, pe_ = 0;
+  Receiver* receiver_ = nullptr;
+  std::vector<u32> ports_;  // by PE
+  std::vector<u8*> borrowed_;
+};
+
+std::unique_ptr<Transport> MemoryNetwork::make_transport() {
+  const std::lock_guard lock(mutex_);
+  queues_.emplace_back();
+  return std::make_unique<Port>(*this, queues_.size() - 1);
+}
+
+}  // namespace scree::test

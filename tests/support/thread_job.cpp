@@ -1,0 +1,88 @@
+#include "tests/support/thread_job.hpp"
+
+#include <gtest/gtest.h>
+
+#include "runtime/startup.hpp"
+#include "tests/support/memory_network.hpp"
+
+namespace scree::test {
+namespace {
+
+class Meeting {
+ public:
+  explicit Meeting(int n_pes) : parts_(n_pes) {}
+
+  void all_gather(int pe, const void* mine, void* all, std::size_t bytes) {
+    parts_[pe] = mine;
+    meet();
+    for (std::size_t k = 0; k < parts_.size(); ++k)
+      std::memcpy(static_cast<char*>(all) + k * bytes, parts_[k], bytes);
+    meet();
+  }
+
+ private:
+  void meet() {
+    std::unique_lock lock(mutex_);
+    const std::size_t goal = (arrivals_++ / parts_.size() + 1) * parts_.size();
+    everyone_.notify_all();
+    everyone_.wait(lock, [&] { return arrivals_ >= goal; });
+  }
+
+  std::vector<const void*> parts_;
+  std::mutex mutex_;
+  std::condition_variable everyone_;
+  std::size_t arrivals_ = 0;
+};
+
+}  // namespace
+
+ThreadJob ThreadJob::drawn(unsigned seed) {
+  std::mt19937 random(seed);
+  ThreadJob job;
+  job.seed = seed;
+  job.n_pes = static_cast<int>(1 + seed % 5);
+  job.config.backend = Config::from_env().backend.value_or(Backend::cpu);
+  job.config.rails = static_cast<int>(1 + random() % 3);
+  job.config.queue_size = 4096 << random() % 2 * 3;
+  job.config.buffer_size = 4096 << random() % 2 * 2;
+  job.config.flush_timeout = random() % 2 == 0 ? std::chrono::microseconds(20) : std::chrono::hours(1);
+  job.config.loopback = job.n_pes == 1 || random() % 2 == 0;
+  job.stands_in = random() % 2 == 0;
+  // Ring positions, chunks, batches, messages and collectives each cross 2^64, or the sign bit, early in the
+  // run.
+  job.counter_origin = (random() % 4 == 0 ? std::uint64_t{1} << 63 : 0) - 1 - random() % 12;
+  return job;
+}
+
+std::string ThreadJob::describe() const {
+  return detail::text("seed ", seed, ": ", n_pes, " PEs, ", config.rails, " rails, rings of ",
+                      config.queue_size, ", buffers of ", config.buffer_size, ", loopback ", config.loopback,
+                      ", stands in ", stands_in);
+}
+
+void ThreadJob::run(const std::function<void(Runtime&)>& body) const {
+  MemoryNetwork network(seed);
+  Meeting meeting(n_pes);
+  const auto run_pe = [&](int pe) {
+    SCOPED_TRACE(describe() + ", PE " + std::to_string(pe));
+    Config own = config;
+    if (pe != 0 || !own.backend) own.backend = Backend::cpu;
+    own.bootstrap = Bootstrap{pe, n_pes, [&](const void* mine, void* all, std::size_t bytes) {
+                                meeting.all_gather(pe, mine, all, bytes);
+                              }};
+    const detail::Hooks hooks{[&](unsigned /*rail*/) { return network.make_transport(); }, counter_origin,
+                              stands_in && own.backend == Backend::cpu};
+    try {
+      Runtime rt(own, hooks);
+      body(rt);
+    } catch (const std::exception& error) {
+      ADD_FAILURE() << error.what();
+    }
+  };
+  std::vector<std::thread> threads;
+  threads.reserve(n_pes);
+  for (int pe = 0; pe < n_pes; ++pe) threads.emplace_back(run_pe, pe);
+  for (std::thread& thread : threads) thread.join();
+}
+
+}  // namespace scree::test

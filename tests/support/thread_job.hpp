@@ -1,0 +1,26 @@
+// Runs a job in one process, a thread for each PE, over a MemoryNetwork.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include <scree/runtime.hpp>
+
+namespace scree::test {
+
+struct ThreadJob {
+  int n_pes = 1;
+  unsigned seed = 0;  // of the network
+  Config config;  // its backend is PE 0's; the others use the CPU, as PEs cannot share a GPU in one process
+  std::uint64_t counter_origin = 0;
+  bool stands_in = false;
+
+  /// Draws the number of PEs and the settings from the seed, and starts the counters just below their wrap.
+  static ThreadJob drawn(unsigned seed);
+  std::string describe() const;
+
+  /// An exception from `body` fails the test.
+  void run(const std::function<void(Runtime&)>& body) const;
+};
+
+}  // namespace scree::test
