@@ -15,6 +15,7 @@ Core::Core(const Config* config, const Hooks& hooks)
       backstop_(std::in_place, fabric(), device()),
       termination_(starting_counts(fabric())) {
   try {
+    fabric().await_greetings();
     collective({{Call::Kind::start}});
   } catch (...) {
     leave(true);

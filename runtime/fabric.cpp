@@ -3,6 +3,14 @@
 #include <iostream>
 
 namespace scree::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// How long a PE waits for others once the job has failed.
+constexpr Clock::duration kGrace = 1500ms;
+
+}  // namespace
 
 std::size_t Fabric::shared_bytes(const Options& options, u32 n_pes) {
   return sizeof(PeMemory) + options.rails * Rail::shared_bytes(options.rail, n_pes);
@@ -47,6 +55,19 @@ void Fabric::start() {
     proxies_.push_back(
         std::make_unique<Proxy>(job_, *rail, proxies_.empty() ? &*control_ : nullptr, options_.crowded));
   }
+}
+
+void Fabric::await_greetings() {
+  const auto greeted = [&] {
+    return std::all_of(rails_.begin(), rails_.end(),
+                       [](const auto& rail) { return rail->links().greeted(); });
+  };
+  const Clock::time_point start = Clock::now();
+  wait(greeted, [&] {
+    if (Clock::now() - start > options_.timeout)
+      job_.fail("it could not connect to every other PE within SCREE_TIMEOUT");
+    return stand_in();
+  });
 }
 
 bool Fabric::stand_in() {
@@ -127,11 +148,19 @@ void Fabric::leave(const Call& last_call) {
   }
 
   for (const auto& proxy : proxies_) proxy->stop();
-  Backoff backoff(true);
-  for (const auto deadline = Clock::now() + kGrace; Clock::now() < deadline; backoff.pause()) {
-    for (const auto& proxy : proxies_) proxy->step();
-    if (control_->pump() && control_->settled() && rails_[0]->links().flushed()) break;
-  }
+  const auto step_until = [&](Clock::duration longest, auto done) {
+    Backoff backoff(true);
+    for (const auto deadline = Clock::now() + longest; Clock::now() < deadline;) {
+      bool moved = false;
+      for (const auto& proxy : proxies_) moved |= proxy->step();
+      if (done()) return;
+      moved ? backoff.reset() : backoff.pause();
+    }
+  };
+  // In a failed job, what is addressed to PEs that have already left will never go.
+  step_until(job_.failed() ? kGrace : options_.timeout,
+             [&] { return control_->pump() && control_->settled(); });
+  step_until(job_.failed() ? 200ms : kGrace, [&] { return rails_[0]->links().flushed(); });
   proxies_.clear();
   rails_.clear();
 }

@@ -26,6 +26,8 @@ class Fabric {
   Bytes addresses() const;
   void connect(const std::vector<Bytes>& addresses);
   void start();
+  /// UCX aborts the process if an endpoint is closed while it is still being set up, so none may be.
+  void await_greetings();
 
   JobState& job() { return job_; }
   PeMemory& memory() { return memory_; }
@@ -81,8 +83,6 @@ class Fabric {
   void leave(const Call& last_call);
 
  private:
-  static constexpr std::chrono::seconds kGrace{2};
-
   const Options options_;
   PeMemory& memory_;
   JobState job_;

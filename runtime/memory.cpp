@@ -47,7 +47,7 @@ struct Vacancy {
 };
 
 /// Merges the PEs' vacancies, and throws on all of them the error of the first that has one.
-Vacancy agree(Core& core, const Call& call, const Vacancy& own, const std::string& error) {
+Vacancy agree_on_array(Core& core, const Call& call, const Vacancy& own, const std::string& error) {
   Bytes data;
   append(data, bytes_of(own));
   if (!error.empty()) append(data, bytes_in(error_text(core.pe(), error)));
@@ -89,7 +89,7 @@ ArrayView Core::make_array(u64 size, u64 element_bytes, Scalar scalar, Layout la
   } catch (const Error& cause) {
     error = too_large("an array", size, element_bytes, cause);
   }
-  vacancy = agree(*this, call, vacancy, error);
+  vacancy = agree_on_array(*this, call, vacancy, error);
   next_serial = vacancy.serial + 1;
   if (vacancy.id() == 0) refuse(text("at most ", kMaxArrays, " arrays can exist at once"));
 
@@ -108,7 +108,7 @@ ArrayView Core::make_array(u64 size, u64 element_bytes, Scalar scalar, Layout la
     error = too_large("an array", size, element_bytes, cause);
   }
   try {
-    agree(*this, call, vacancy, error);
+    agree_on_array(*this, call, vacancy, error);
   } catch (const Error&) {
     release(view);
     throw;

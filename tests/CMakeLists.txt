@@ -13,6 +13,10 @@ function(test_program name)
   add_executable(${name} ${ARGN})
   scree_own_target(${name})
   target_link_libraries(${name} PRIVATE test_support)
+  # Optimising assertions takes most of the build's time. Device code is optimised as ever.
+  if(NOT name STREQUAL scale_tests)
+    target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Og> $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Og>)
+  endif()
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
 
@@ -73,6 +77,10 @@ scree_test(scree-run cpu ${programs} --gtest_filter=Run.*)
 scree_test(apps cuda GPUSIM_SEED=6 ${programs} --gtest_filter=Results.*)
 scree_test(apps.serial cuda GPUSIM_SEED=7 GPUSIM_SERIAL=1 GPUSIM_SMS=1 ${programs} --gtest_filter=Results.*)
 
+# All that the tests labelled cuda need.
+add_custom_target(gpu_tests)
+add_dependencies(gpu_tests job_tests property_tests program_tests scree-run scree-gups scree-histogram scree-gather)
+
 # The rest says nothing of memory safety, or measures what sanitizers distort.
 if(SCREE_SANITIZE)
   return()
@@ -87,6 +95,7 @@ endforeach()
 if(MPI_FOUND)
   test_program(mpi_program runtime/mpi_program.cu)
   target_link_libraries(mpi_program PRIVATE MPI::MPI_CXX)
+  add_dependencies(gpu_tests mpi_program)
   foreach(backend cpu cuda)
     scree_test(embedded-in-mpi ${backend} OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
       ${MPIEXEC_EXECUTABLE} -n 3 $<TARGET_FILE:mpi_program>)

@@ -8,7 +8,7 @@
 namespace scree::detail {
 namespace {
 
-void check(pmix_status_t status, const char* what) {
+void check_pmix(pmix_status_t status, const char* what) {
   if (status != PMIX_SUCCESS) throw Error(text("PMIx could not ", what, ": ", PMIx_Error_string(status)));
 }
 
@@ -19,7 +19,7 @@ struct FreeValue {
 /// One per process, because launchers take a client that finalizes for one that has left the job.
 class Client {
  public:
-  Client() { check(PMIx_Init(&self_, nullptr, 0), "reach the launcher"); }
+  Client() { check_pmix(PMIx_Init(&self_, nullptr, 0), "reach the launcher"); }
   Client(const Client&) = delete;
   Client& operator=(const Client&) = delete;
   ~Client() { PMIx_Finalize(nullptr, 0); }
@@ -34,15 +34,15 @@ class Client {
     pmix_value_t value{};
     value.type = PMIX_BYTE_OBJECT;
     value.data.bo = {reinterpret_cast<char*>(data.data()), data.size()};
-    check(PMIx_Put(PMIX_GLOBAL, key.c_str(), &value), "store this PE's address");
-    check(PMIx_Commit(), "publish this PE's address");
+    check_pmix(PMIx_Put(PMIX_GLOBAL, key.c_str(), &value), "store this PE's address");
+    check_pmix(PMIx_Commit(), "publish this PE's address");
 
     pmix_info_t collect{};
     std::strncpy(collect.key, PMIX_COLLECT_DATA, PMIX_MAX_KEYLEN);
     collect.value.type = PMIX_BOOL;
     collect.value.data.flag = true;
     const pmix_proc_t everyone = process(PMIX_RANK_WILDCARD);
-    check(PMIx_Fence(&everyone, 1, &collect, 1), "meet the other PEs");
+    check_pmix(PMIx_Fence(&everyone, 1, &collect, 1), "meet the other PEs");
 
     std::vector<Bytes> parts;
     for (u32 pe = 0; pe < n_pes; ++pe) {
@@ -64,7 +64,7 @@ class Client {
   std::unique_ptr<pmix_value_t, FreeValue> get(pmix_rank_t rank, const char* key) const {
     const pmix_proc_t from = process(rank);
     pmix_value_t* value = nullptr;
-    check(PMIx_Get(&from, key, nullptr, 0, &value), "read from the launcher");
+    check_pmix(PMIx_Get(&from, key, nullptr, 0, &value), "read from the launcher");
     return std::unique_ptr<pmix_value_t, FreeValue>(value);
   }
 

@@ -12,6 +12,7 @@ enum class ControlType : u8 {
   credit,  // value: all batches below this are applied
   ask,     // value: send a credit, and any replies, as soon as all batches below this are applied
   brake,   // value: counts the changes of the sender's brake; odd while it is on
+  hello,   // once to each PE at the start, so that the transport sets up its connections then
   // On rail 0, for the whole PE.
   piece,  // value: a collective's position; a PieceHeader and data follow
   abort,  // value: Failure::position; the message follows

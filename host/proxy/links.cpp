@@ -23,6 +23,9 @@ Links::Links(JobState& job, const RailOptions& options, RailTotals& totals, u8* 
 void Links::connect(const std::vector<Bytes>& addresses, ControlSink& sink) {
   sink_ = &sink;
   if (transport_) transport_->connect(job_.pe, addresses, *this);
+  for (u32 pe = 0; pe < job_.n_pes; ++pe) {
+    if (pe != job_.pe) make_due(pe, &Peer::hello_due);
+  }
 }
 
 u8* Links::take_buffer() {
@@ -88,13 +91,14 @@ void Links::make_due(u32 pe, bool Peer::*what) {
 
 bool Links::send_due(u32 pe) {
   Peer& peer = peers_[pe];
+  if (peer.hello_due) peer.hello_due = !send_control(pe, ControlType::hello, 0);
   if (peer.ask_due) peer.ask_due = !send_control(pe, ControlType::ask, peer.asked);
   if (peer.brake_due) peer.brake_due = !send_control(pe, ControlType::brake, brake_);
   if (peer.credit_due && (!peer.in.owes() || send_control(pe, ControlType::credit, peer.in.below()))) {
     peer.in.reported();
     peer.credit_due = false;
   }
-  peer.listed = peer.ask_due || peer.brake_due || peer.credit_due;
+  peer.listed = peer.hello_due || peer.ask_due || peer.brake_due || peer.credit_due;
   return !peer.listed;
 }
 
@@ -177,6 +181,7 @@ void Links::handle(const ControlHeader& header, ByteView body) {
       brakes_on_ += header.value % 2 - peer.brake % 2;
       peer.brake = header.value;
       break;
+    case ControlType::hello: ++hellos_; break;
     default: sink_->control_arrived(header, body);
   }
 }

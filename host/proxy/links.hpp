@@ -39,6 +39,8 @@ class Links final : Receiver {
         std::unique_ptr<Transport> transport);
 
   void connect(const std::vector<Bytes>& addresses, ControlSink& sink);
+  /// Whether every other PE has been heard from. Any thread may ask.
+  bool greeted() const { return hellos_ + 1 == job_.n_pes; }
   bool poll() { return transport_ && transport_->poll(); }
   bool flushed() { return !transport_ || transport_->flushed(); }
   /// Retries what the transport refused, and sends the control messages that are due.
@@ -74,7 +76,7 @@ class Links final : Receiver {
     ReceiveWindow in;
     u64 asked;
     u64 brake = 0;  // the latest that it told us
-    bool credit_due = false, ask_due = false, brake_due = false, listed = false;
+    bool hello_due = false, credit_due = false, ask_due = false, brake_due = false, listed = false;
   };
 
   bool bypasses(u32 pe) const { return pe == job_.pe && !loopback_; }
@@ -102,6 +104,7 @@ class Links final : Receiver {
   Bytes scratch_;
   u32 in_flight_ = 0, brakes_on_ = 0;
   u64 brake_ = 0;
+  std::atomic<u32> hellos_ = 0;
   std::unique_ptr<Transport> transport_;
 };
 

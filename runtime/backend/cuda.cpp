@@ -38,7 +38,16 @@ EventHandle make_event() {
 bool has_passed(const EventHandle& event) {
   const cudaError_t state = cudaEventQuery(event.get());
   if (state != cudaErrorNotReady) check(state, "in a kernel of this epoch");
+  if (cudaPeekAtLastError() == cudaErrorNotReady)
+    cudaGetLastError();  // the user's next check must not find it
   return state == cudaSuccess;
+}
+
+bool may_come_from_launch(cudaError_t error) {
+  return error == cudaErrorInvalidConfiguration || error == cudaErrorInvalidValue ||
+         error == cudaErrorLaunchOutOfResources || error == cudaErrorInvalidDeviceFunction ||
+         error == cudaErrorNoKernelImageForDevice || error == cudaErrorUnsupportedPtxVersion ||
+         error == cudaErrorInvalidResourceHandle || error == cudaErrorCooperativeLaunchTooLarge;
 }
 
 class CudaDevice final : public Device {
@@ -156,10 +165,9 @@ class CudaDevice final : public Device {
   void seal() override {
     select();
     // A launch that failed has sent nothing, and CUDA says so only to those who ask.
-    if (const cudaError_t error = cudaPeekAtLastError();
-        error != earlier_error_ && error != cudaErrorMemoryAllocation) {
+    const cudaError_t error = cudaPeekAtLastError();
+    if (error != earlier_error_ && may_come_from_launch(error))
       check(error, "in a launch or another call during this epoch");
-    }
     check(cudaEventRecord(sealed_.get(), stream_), "in a kernel of this epoch");
   }
 

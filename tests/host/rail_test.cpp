@@ -206,7 +206,7 @@ TEST(Ring, ARecordFromAWarpIsReadOnlyOnceItsLastWordHasArrived) {
 std::string refusal(const std::function<void(Bytes&)>& spoil) {
   Bench bench(2);
   bench.network.holds = [&](const MemoryNetwork::Packet& packet) {
-    spoil(const_cast<Bytes&>(packet.bytes));
+    if (packet.is_batch) spoil(const_cast<Bytes&>(packet.bytes));
     return false;
   };
   bench[0].write(Ring::send, kAdd, 1, 10);

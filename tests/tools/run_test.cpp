@@ -106,7 +106,7 @@ TEST(Run, TheOthersNameAPeThatIsKilled) {
 TEST(Run, TheOthersNameAPeThatIsFrozen) {
   const Outcome outcome = during_gups("SCREE_TIMEOUT=1s", "kill -STOP $(head -1 $ids); wait $job");
   EXPECT_EQ(outcome.status, 1) << outcome;
-  EXPECT_EQ(outcome.count("SCREE_TIMEOUT"), 2U) << outcome;
+  EXPECT_EQ(outcome.count("(SCREE_TIMEOUT)"), 2U) << outcome;
   EXPECT_TRUE(all_ended(outcome.out));
 }
 

@@ -18,9 +18,9 @@ using detail::Clock;
 using detail::text;
 using namespace std::chrono_literals;
 
-/// After a failure the other PEs have this long to report it and end by themselves, and as long again after
+/// After a failure the other PEs have this long to report it and end by themselves, and then this long after
 /// SIGTERM.
-constexpr Clock::duration kGrace = 2s;
+constexpr Clock::duration kGrace = 2500ms, kTimeToTerminate = 1s;
 
 class Job {
  public:
@@ -79,7 +79,7 @@ class Job {
 
   void escalate() {
     signal_all(std::exchange(forced_, true) ? SIGKILL : SIGTERM);
-    deadline_ = Clock::now() + kGrace;
+    deadline_ = Clock::now() + kTimeToTerminate;
   }
 
   void take_signals() {

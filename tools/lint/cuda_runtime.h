@@ -1,0 +1,30 @@
+// Stands in for the toolkit's header when clang-tidy reads device code, because Clang lags behind CUDA's versions.
+// It declares only what the project uses.
+#pragma once
+#pragma clang system_header
+
+#define __CUDACC__
+#include <__clang_cuda_builtin_vars.h>
+#include <cuda_runtime_api.h>
+
+#include <cstring>
+
+__device__ void* memcpy(void*, const void*, size_t);
+__device__ unsigned __activemask(), __isGlobal(const void*), __umulhi(unsigned, unsigned);
+__device__ unsigned long long __umul64hi(unsigned long long, unsigned long long);
+__device__ int __popc(unsigned), __ffs(int), __all_sync(unsigned, int);
+__device__ void __syncwarp(unsigned), __nanosleep(unsigned);
+template <class T>
+__device__ unsigned __match_any_sync(unsigned, T);
+template <class T>
+__device__ T __shfl_sync(unsigned, T, int);
+
+#define ATOMIC(name)          \
+  template <class T, class... V> \
+  __device__ T name(T*, V...);
+ATOMIC(atomicAdd) ATOMIC(atomicSub) ATOMIC(atomicMin) ATOMIC(atomicMax) ATOMIC(atomicAnd) ATOMIC(atomicOr)
+ATOMIC(atomicXor) ATOMIC(atomicExch) ATOMIC(atomicCAS)
+#undef ATOMIC
+
+extern "C" int cudaConfigureCall(dim3, dim3, size_t = 0, cudaStream_t = nullptr);
+extern "C" unsigned __cudaPushCallConfiguration(dim3, dim3, size_t = 0, void* = nullptr);
