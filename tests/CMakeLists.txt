@@ -37,8 +37,7 @@ function(scree_test name label)
   if(SCREE_SANITIZE)
     # UCX's hooks and signal handlers get in the sanitizers' way.
     list(APPEND environment UCX_MEM_EVENTS=no UCX_HANDLE_ERRORS=none UCX_ERROR_SIGNALS=
-      LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.txt:print_suppressions=0
-      TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/races.txt)
+      LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.txt:print_suppressions=0)
   endif()
   set_tests_properties(${label}.${name} PROPERTIES
     LABELS ${label} TIMEOUT 240 SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}"

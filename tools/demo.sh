@@ -4,7 +4,7 @@ set -euo pipefail
 # shellcheck source=tools/setup.sh
 source "$(dirname "$0")/setup.sh"
 
-install_for_programs
+install_missing "${build_packages[@]}"
 build_release -DSCREE_BUILD_TESTS=OFF "$@"
 
 echo "+ build/bin/scree-run -n 2 build/bin/scree-gups --log2-size 22" >&2

@@ -32,9 +32,8 @@ install_missing() {
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
 }
 
-install_for_programs() {
-  install_missing c++:g++ make:make cmake:cmake libucx-dev libpmix-dev libboost-dev libcli11-dev nlohmann-json3-dev "$@"
-}
+# shellcheck disable=SC2034 # for the scripts that source this one
+build_packages=(c++:g++ make:make cmake:cmake libucx-dev libpmix-dev libboost-dev libcli11-dev nlohmann-json3-dev)
 
 # As many compilers at once as there are cores, and memory for.
 build_jobs() {

@@ -112,6 +112,7 @@ bool CpuWorker::renew(Ring ring, Head kind, u64 epoch) {
     publish_sheet(ring, *sheet, false);
     if (ring == Ring::send && unserved_ >= kMessagesPerServing) {
       const Token token(*this);
+      unserved_ = 0;
       serve();
     }
   } else {
@@ -185,11 +186,11 @@ bool CpuWorker::await(Ring ring, Ready ready) {
 
 void CpuWorker::poll() {
   publish(Ring::send, false);
+  unserved_ = 0;
   serve();
 }
 
 bool CpuWorker::serve() {
-  unserved_ = 0;
   const bool moved = fabric_.stand_in();
   bool applied = false;
   for (u32 rail = 0; rail < next_chunk_.size(); ++rail) applied |= serve_rail(rail);

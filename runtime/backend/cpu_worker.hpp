@@ -75,7 +75,7 @@ class CpuWorker final : public Worker {
   std::vector<u64> next_chunk_;  // by rail
 
   std::array<Side, 2> sides_;  // by Ring; only the host thread uses the send side
-  u32 unserved_ = 0;           // messages sent since the inboxes were last served
+  u32 unserved_ = 0;           // messages that the host thread has sent since it last served the inboxes
   Device::Tally tally_;
 };
 

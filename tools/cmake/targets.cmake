@@ -10,7 +10,7 @@ function(scree_own_target target)
   if(SCREE_SANITIZE)
     set(flags -O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all)
     target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${SCREE_SANITIZE};${flags}>")
-    target_link_options(${target} PRIVATE $<HOST_LINK:-fsanitize=${SCREE_SANITIZE}>)
+    target_link_options(${target} PRIVATE -fsanitize=${SCREE_SANITIZE})
   endif()
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF INSTALL_RPATH_USE_LINK_PATH ON)
 

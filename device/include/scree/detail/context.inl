@@ -61,10 +61,10 @@ SCREE_INLINE void BasicContext<kRing, Handlers...>::get_into(T* dst, const Array
   if constexpr (Port::kUpdatesOnTheSpot) {
     if (port().reaches_directly(a.owner(i))) {
       store_element(dst, load_element(a.local_data() + a.local_index(i)));
-      return port().tally(sizeof dst);
+      return port().tally(sizeof(u64));
     }
   }
-  port().post(kind_of(Opcode::get_into, a, sizeof dst), view_of(a), i, Words<1>{{address_from(dst)}});
+  port().post(kind_of(Opcode::get_into, a, sizeof(u64)), view_of(a), i, Words<1>{{address_from(dst)}});
 }
 
 template <Ring kRing, class... Handlers>
