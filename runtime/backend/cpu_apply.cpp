@@ -1,4 +1,5 @@
-// The loop of apply.hpp, compiled once for each operation and type so that it has no branch per message.
+// Updates of numbers, in a loop that is compiled for each operation and type and so has no branch per
+// message.
 #include "runtime/backend/cpu_apply.hpp"
 
 #include <scree/context.hpp>
@@ -6,60 +7,100 @@
 namespace scree::detail {
 namespace {
 
-/// A run with 4-byte offsets and payloads of type T.
-template <class T, bool kUniform>
-class TypedRun {
- public:
-  explicit TypedRun(const Chunk& chunk)
-      : head_(chunk.head),
-        offsets_(pointer_from<const u32>(chunk.run + RunShape(head_).offsets())),
-        payloads_(pointer_from<const u8>(chunk.run + RunShape(head_).column(0))),
-        uniform_(chunk.uniform_payload) {}
+/// A group's loads all come before its stores. Where speculative store bypass is off, as in many virtual
+/// machines, a load cannot start until the addresses of earlier stores are known.
+constexpr std::size_t kGroup = 8;
 
-  Head head() const { return head_; }
-  u64 offset(std::size_t j) const { return offsets_[j]; }
-  u64 word(std::size_t j, u32 /*k*/) const {
-    return kUniform ? uniform_ : load_relaxed(reinterpret_cast<const Bits<T>*>(payloads_) + j);
+/// The elements that a chunk with 4-byte offsets is about to touch.
+struct Targets {
+  const u32* offsets = nullptr;
+  std::size_t count = 0;
+  u64 elements = 0, element_bytes = 0;
+
+  static Targets of(const Chunk* chunk) {
+    const Head head(chunk != nullptr ? chunk->head : 0);
+    if (chunk == nullptr || RunShape(head).offset_width() != 4) return {};
+    return {pointer_from<const u32>(chunk->run + RunShape(head).offsets()), head.count(), chunk->elements,
+            chunk->element_bytes};
   }
 
- private:
-  Head head_;
-  const u32* offsets_;
-  const u8* payloads_;
-  u64 uniform_;
+  template <int kLocality>
+  void prefetch(std::size_t j) const {
+    __builtin_prefetch(pointer_from<const void>(elements + offsets[j] * element_bytes), 1, kLocality);
+  }
 };
 
-template <Opcode kOp, class T>
-void apply_updates(const Chunk& chunk) {
-  T* elements = pointer_from<T>(chunk.elements);
-  const auto element = [=](u64 offset) { return elements + offset; };
-  const auto update = [](T* at, u64 word, u32 /*j*/) { fetch_update<kOp>(at, from_word<T>(word)); };
-  if (Head(chunk.head).has(Head::kUniform)) {
-    for_each_element(Team::alone(), TypedRun<T, true>(chunk), element, update);
+/// Prefetches the group at `at`, counting on from the end of `own` into `next`.
+template <int kLocality>
+[[gnu::always_inline]] inline void prefetch_group(const Targets& own, const Targets& next, std::size_t at) {
+  if (at + kGroup <= own.count) {
+    for (std::size_t k = 0; k < kGroup; ++k) own.prefetch<kLocality>(at + k);
+  } else if (at >= own.count && at - own.count + kGroup <= next.count) {
+    for (std::size_t k = 0; k < kGroup; ++k) next.prefetch<kLocality>(at - own.count + k);
   } else {
-    for_each_element(Team::alone(), TypedRun<T, false>(chunk), element, update);
+    for (std::size_t j = at; j < at + kGroup && j < own.count + next.count; ++j) {
+      j < own.count ? own.prefetch<kLocality>(j) : next.prefetch<kLocality>(j - own.count);
+    }
+  }
+}
+
+template <Opcode kOp, class T>
+void apply_updates(const Chunk& chunk, const ChunkSetting& setting) {
+  // An array that outgrows the inner caches is fetched in two stages: far ahead into the outer ones, where
+  // many misses can be under way, and then shortly before its use.
+  constexpr std::size_t kFar = 256, kNear = 32;
+  constexpr int kOuterCaches = 1, kAllCaches = 3;
+  const bool large = setting.array_bytes > (2 << 20);
+
+  const Head head(chunk.head);
+  Targets own = Targets::of(&chunk);
+  own.element_bytes = sizeof(T);  // as it was, but now known to the compiler
+  const Targets next = Targets::of(setting.next);
+  if (large && !setting.follows_another) {
+    for (std::size_t j = 0; j < kFar && j < own.count; j += kGroup)
+      prefetch_group<kOuterCaches>(own, next, j);
+  }
+
+  T* elements = pointer_from<T>(chunk.elements);
+  const auto apply_all = [&](auto value) {
+    std::size_t j = 0;
+    for (; j + kGroup <= own.count; j += kGroup) {
+      if (large) prefetch_group<kOuterCaches>(own, next, j + kFar);
+      prefetch_group<kAllCaches>(own, next, j + kNear);
+      u32 offsets[kGroup];
+      for (std::size_t k = 0; k < kGroup; ++k) offsets[k] = own.offsets[j + k];
+      for (std::size_t k = 0; k < kGroup; ++k) fetch_update<kOp>(elements + offsets[k], value(j + k));
+    }
+    for (; j < own.count; ++j) fetch_update<kOp>(elements + own.offsets[j], value(j));
+  };
+  if (head.has(Head::kUniform)) {
+    apply_all([value = from_word<T>(chunk.uniform_payload)](std::size_t /*j*/) { return value; });
+  } else {
+    apply_all([values = pointer_from<const T>(chunk.run + RunShape(head).column(0))](std::size_t j) {
+      return load_relaxed(values + j);
+    });
   }
 }
 
 template <class T>
-void apply_typed(const Chunk& chunk) {
+void apply_typed(const Chunk& chunk, const ChunkSetting& setting) {
   switch (Head(chunk.head).opcode()) {
-    case Opcode::add: return apply_updates<Opcode::add, T>(chunk);
-    case Opcode::min: return apply_updates<Opcode::min, T>(chunk);
-    case Opcode::max: return apply_updates<Opcode::max, T>(chunk);
-    case Opcode::bit_and: return apply_updates<Opcode::bit_and, Bits<T>>(chunk);
-    case Opcode::bit_or: return apply_updates<Opcode::bit_or, Bits<T>>(chunk);
-    case Opcode::bit_xor: return apply_updates<Opcode::bit_xor, Bits<T>>(chunk);
-    default: return apply_updates<Opcode::exchange, Bits<T>>(chunk);  // put and signal
+    case Opcode::add: return apply_updates<Opcode::add, T>(chunk, setting);
+    case Opcode::min: return apply_updates<Opcode::min, T>(chunk, setting);
+    case Opcode::max: return apply_updates<Opcode::max, T>(chunk, setting);
+    case Opcode::bit_and: return apply_updates<Opcode::bit_and, Bits<T>>(chunk, setting);
+    case Opcode::bit_or: return apply_updates<Opcode::bit_or, Bits<T>>(chunk, setting);
+    case Opcode::bit_xor: return apply_updates<Opcode::bit_xor, Bits<T>>(chunk, setting);
+    default: return apply_updates<Opcode::exchange, Bits<T>>(chunk, setting);  // put and signal
   }
 }
 
 }  // namespace
 
-void apply_builtin(const Chunk& chunk, const Link& link) {
+void apply_builtin(const Chunk& chunk, const ChunkSetting& setting, const Link& link) {
   const Head head(chunk.head);
   if (is_update(head.opcode()) && head.scalar() != Scalar::bytes && !head.wide()) {
-    with_type(head.scalar(), [&](auto type) { apply_typed<decltype(type)>(chunk); });
+    with_type(head.scalar(), [&](auto type) { apply_typed<decltype(type)>(chunk, setting); });
   } else {
     apply_chunk(Team::alone(), chunk, link, HandlerList<>{});
   }

@@ -211,14 +211,17 @@ bool CpuWorker::serve_rail(u32 rail) {
 
   Side& replies = side(Ring::reply);
   replies.rail = rail;
-  for (; next != tail && !job_.failed(); ++next) {
+  for (const u64 first = next; next != tail && !job_.failed(); ++next) {
     const Chunk& chunk = memory.inbox[next % kInboxChunks];
-    replies.urgent = Head(chunk.head).has(Head::kUrgent);
+    const Head head(chunk.head);
+    replies.urgent = head.has(Head::kUrgent);
     try {
-      if (Head(chunk.head).opcode() == Opcode::send) {
+      if (head.opcode() == Opcode::send) {
         code_.apply_on_cpu(chunk, *link_, code_.handlers);
       } else {
-        apply_builtin(chunk, *link_);
+        const Chunk* following = next + 1 != tail ? &memory.inbox[(next + 1) % kInboxChunks] : nullptr;
+        const u64 elements = has_offset(head.opcode()) ? job_.arrays[slot_of(head.target())].local_size : 0;
+        apply_builtin(chunk, {next != first, following, elements * chunk.element_bytes}, *link_);
       }
     } catch (...) {
       job_.fail(text("a handler threw an exception: ", current_exception_text()));

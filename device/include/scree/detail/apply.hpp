@@ -35,8 +35,8 @@ class RunReader {
 
 /// Calls `visit(element, first payload word, j)` for the team member's share of a run of messages to
 /// elements.
-template <class Element, class Run, class Visit>
-SCREE_INLINE void for_each_element(Team team, const Run& run, Element element, Visit visit) {
+template <class Element, class Visit>
+SCREE_INLINE void for_each_element(Team team, const RunReader& run, Element element, Visit visit) {
   const u32 count = run.head().count();
 #ifdef __CUDA_ARCH__
   // Each load is a round trip over the bus, so several are in flight at once.
@@ -57,22 +57,12 @@ SCREE_INLINE void for_each_element(Team team, const Run& run, Element element, V
     }
   }
 #else
-  // A group's loads all come before its stores. Where speculative store bypass is off, as in many virtual
-  // machines, a load cannot start until the addresses of earlier stores are known.
-  constexpr std::size_t kAhead = 64, kGroup = 8;
-  std::size_t j = team.rank();
-  for (std::size_t k = 0; k < kAhead && k < count; ++k) prefetch(element(run.offset(k)));
-  for (; j + kGroup <= count; j += kGroup) {
-    if (j + kAhead + kGroup <= count) {
-      for (std::size_t k = 0; k < kGroup; ++k) prefetch(element(run.offset(j + kAhead + k)));
-    } else {
-      for (std::size_t k = j + kAhead; k < count; ++k) prefetch(element(run.offset(k)));
-    }
-    u64 offsets[kGroup];
-    for (std::size_t k = 0; k < kGroup; ++k) offsets[k] = run.offset(j + k);
-    for (std::size_t k = 0; k < kGroup; ++k) visit(element(offsets[k]), run.word(j + k, 0), j + k);
+  constexpr u32 kAhead = 64;
+  for (u32 j = 0; j < kAhead && j < count; ++j) prefetch(element(run.offset(j)));
+  for (u32 j = team.rank(); j < count; ++j) {
+    if (j + kAhead < count) prefetch(element(run.offset(j + kAhead)));
+    visit(element(run.offset(j)), run.word(j, 0), j);
   }
-  for (; j < count; ++j) visit(element(run.offset(j)), run.word(j, 0), j);
 #endif
 }
 
