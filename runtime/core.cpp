@@ -38,6 +38,7 @@ Collective Core::collective(Collective::Plan plan) {
   plan.call.epochs = epochs_opened_;
   if (!epoch_) return fabric().run(std::move(plan), [&] { return fabric().stand_in(); });
   const Backstop::Attended attended(*backstop_);
+  device().publish_host_sends();
   return fabric().run(std::move(plan), [&] { return fabric().guard([&] { return device().drain(); }); });
 }
 

@@ -159,7 +159,7 @@ class Joiner {
     const bool on_cpu = config_.backend == Backend::cpu;
     // The CPU worker's ring should stay in cache. A GPU's has to cover the time that its head takes to be
     // seen.
-    if (config_.queue_size == 0) config_.queue_size = on_cpu ? 64 << 10 : 1 << 20;
+    if (config_.queue_size == 0) config_.queue_size = on_cpu ? 256 << 10 : 1 << 20;
     config_.queue_size = std::bit_floor(config_.queue_size);
     config_.buffer_size -= config_.buffer_size % 128;
     config_.transport = scree::Transport::ucx;

@@ -68,7 +68,10 @@ bool Rail::step(Clock::time_point now) {
   moved |= drain_spill();
   moved |= drain_replies();
   moved |= retire();
-  moved |= drain_sends();
+  const bool sending = drain_sends();
+  // What a waiting thread needs may be sent after it has begun to wait, by another thread or by a handler.
+  if (waiters_ != 0 && !sending) aggregator_.hurry_all(true);
+  moved |= sending;
   moved |= tend_fence();
   watch_spill();
 
@@ -97,7 +100,11 @@ void Rail::count(const Record& record) {
 /// Takes a record from message `next` on, and returns whether all of it is taken.
 bool Rail::take(const Record& record, u32& next) {
   switch (record.head().opcode()) {
-    case Opcode::flush: aggregator_.hurry_all(true); return true;
+    case Opcode::wait_begins:
+      waiters_ += record.head().target();
+      aggregator_.hurry_all(true);
+      return true;
+    case Opcode::wait_ends: waiters_ -= record.head().target(); return true;
     case Opcode::quiet: quiet_.marker(sends_.position() + record_words(record.head())); return true;
     case Opcode::signal:
       signals_.push(record);
@@ -143,7 +150,8 @@ bool Rail::held_for_gets() {
 bool Rail::drain_sends() {
   const u64 start = sends_.position();
   const u32 next = next_send_;
-  while (sends_.position() - start < kWordsPerStep && !links_.braked()) {
+  // A record that is begun is always completed: its gets already count as outstanding, and a fence may wait for them.
+  while (sends_.position() - start < kWordsPerStep && (send_counted_ || !links_.braked())) {
     if (held_for_gets() && !send_counted_) {
       press_destinations();
       break;

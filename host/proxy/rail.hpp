@@ -61,6 +61,7 @@ class Rail {
   RecordQueue spill_, signals_;
   u32 next_send_ = 0, next_spilled_ = 0, next_signal_ = 0;  // within the oldest record of each
   bool send_counted_ = false;
+  u64 waiters_ = 0;  // threads in wait_until
 
   const u64 get_window_;
   u64 gets_ = 0;  // get_into calls whose values have not come back

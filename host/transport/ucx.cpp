@@ -31,8 +31,8 @@ constexpr std::pair<const char*, const char*> kSharedMemorySettings[] = {
     // silently truncates segments of 64 KiB or more. The other two keep the larger segments from taking more
     // memory and cache.
     {"SEG_SIZE", "65472"},
-    {"FIFO_SIZE", "16"},
-    {"RX_BUFS_GROW", "20"},
+    {"FIFO_SIZE", "8"},
+    {"RX_BUFS_GROW", "12"},
 };
 
 bool set_by_user(const char* name) {

@@ -46,7 +46,8 @@ class CpuDevice final : public Device {
 
   CUstream_st* stream() const override { return nullptr; }
   void run(const LoopCode& loop) override { worker_->run(loop); }
-  void seal() override { worker_->publish(Ring::send, false); }
+  void publish_host_sends() override { worker_->publish(Ring::send, false); }
+  void seal() override { publish_host_sends(); }
   bool kernels_ended() override { return true; }
   bool drain() override { return worker_->drain(); }
   void close(bool /*context_escaped*/) override { worker_->close(); }

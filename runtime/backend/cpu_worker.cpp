@@ -9,7 +9,7 @@ using namespace std::chrono_literals;
 
 /// A sender serves its inboxes once per this many messages: seldom enough to be cheap, and often enough for
 /// its records to be still in cache when it sorts them itself.
-constexpr u32 kMessagesPerServing = 2048;
+constexpr u32 kMessagesPerServing = 8192;
 
 }  // namespace
 
@@ -251,11 +251,15 @@ void CpuWorker::await_answer() {
   if (!answered) interrupt();
 }
 
+void CpuWorker::tell_every_rail(Head marker) {
+  publish(Ring::send, false);
+  for (u32 rail = 0; rail < next_chunk_.size(); ++rail) write(Ring::send, rail, marker, {});
+}
+
 void CpuWorker::quiet(u64 epoch) {
   if (!admits(Opcode::quiet, epoch)) interrupt();
-  publish(Ring::send, false);
+  tell_every_rail(marker(Opcode::quiet));
   const std::vector<RingWriter>& writers = side(Ring::send).writers;
-  for (u32 rail = 0; rail < writers.size(); ++rail) write(Ring::send, rail, marker(Opcode::quiet), {});
   for (u32 rail = 0; rail < writers.size(); ++rail) {
     const std::atomic_ref quiet(fabric_.rails()[rail]->memory().counters->quiet);
     // Pairs with the release in Rail::tend_fence.
@@ -269,9 +273,10 @@ void CpuWorker::wait(u64 epoch, u32 array, bool (*ready)(void*), void* argument)
   const bool satisfied = [&] {
     const Token token(*this);
     if (ready(argument)) return true;
-    publish(Ring::send, false);
-    for (u32 rail = 0; rail < next_chunk_.size(); ++rail) write(Ring::send, rail, marker(Opcode::flush), {});
-    return await(Ring::send, [&] { return ready(argument); });
+    tell_every_rail(marker(Opcode::wait_begins, 1));
+    const bool came = await(Ring::send, [&] { return ready(argument); });
+    tell_every_rail(marker(Opcode::wait_ends, 1));
+    return came;
   }();
   if (!satisfied) interrupt();
 }

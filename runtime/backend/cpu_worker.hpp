@@ -56,6 +56,7 @@ class CpuWorker final : public Worker {
   bool admits(Opcode call, u64 epoch, std::optional<u32> array = {});
   void publish_sheet(Ring ring, Sheet& sheet, bool urgent);
   bool write(Ring ring, u32 rail, Head head, const DraftSlice& messages);
+  void tell_every_rail(Head marker);
   void discard_drafts();
   bool serve();
   bool serve_rail(u32 rail);

@@ -38,6 +38,8 @@ class Device {
   virtual CUstream_st* stream() const = 0;
   /// Lets an exception from the body pass.
   virtual void run(const LoopCode& loop) = 0;
+  /// Publishes what the host thread has sent outside any loop, before it waits for other PEs.
+  virtual void publish_host_sends() {}
   /// After this no more work is given; kernels_ended() tells when it has all run.
   virtual void seal() = 0;
   virtual bool kernels_ended() = 0;

@@ -129,6 +129,18 @@ TEST(Rail, ASecondSignalToAFlagWaitsForTheFirst) {
   }
 }
 
+TEST(Rail, TheBrakeDoesNotStrandGetsThatAlreadyCountAsOutstanding) {
+  Bench bench(2, 1);
+  flood(bench, 0, Ring::send, kGet, 1, 100'000);  // which leaves a record counted and half sorted
+  flood(bench, 0, Ring::reply, kSignal, 0, 50'000);
+  ASSERT_TRUE(bench[0].rail.links().braked());
+
+  const u64 gets = bench[0].sent() - 50'000;
+  bench[1].open_epoch();
+  for (int k = 0; k < 4; ++k) apply_at(bench, 1);
+  EXPECT_EQ(bench[1].applied(), gets);
+}
+
 TEST(Rail, EarlyBatchesFromEveryPeAreHeldWithoutStarvingControlTraffic) {
   Bench bench(3, 2);
   const u64 written =

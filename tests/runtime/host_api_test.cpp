@@ -199,10 +199,15 @@ TEST(PlainCode, AnExceptionFromALoopBodyPassesThroughAndFailsTheJob) {
 TEST(PlainCode, AContextWorksOnTheHostThreadOfTheCpuBackend) {
   Runtime rt(on_cpu());
   auto table = rt.array<uint64_t>(100), tickets = rt.array<uint64_t>(1);
+  auto flag = rt.array<int>(1);
   auto epoch = rt.epoch();
   Context<> ctx = epoch.context();
   for (size_t i = 0; i < 50'000; ++i) Scatter{table.ref()}(ctx, i);
   EXPECT_LT(ctx.fetch_add(tickets.ref(), 0, 1), static_cast<uint64_t>(rt.n_pes()));
+  // What is sent before a collective does not stay behind.
+  if (rt.pe() == last_pe(rt)) ctx.put(flag.ref(), 0, 1);
+  if (rt.pe() == 0) ctx.wait_until(flag.ref(), 0, [](int value) { return value == 1; });
+  rt.barrier();
   EXPECT_TRUE(fails_with({"no CUDA stream"}, [&] { epoch.stream(); }));
   epoch.finish();
   EXPECT_TRUE(holds(table, Scatter::expected(100, rt.n_pes(), 50'000)));

@@ -235,5 +235,35 @@ TEST(WaitUntil, FlushesWhatItWaitsOnAndServesEveryRail) {
   EXPECT_EQ(seen.to_host()[0], count);
 }
 
+/// Reaches the flag through two more messages within the waiting PE.
+struct RaiseOwnFlag {
+  struct Message {
+    int hops;
+  };
+  Words flags;
+  template <class Ctx>
+  SCREE_FN void operator()(Ctx& ctx, const Message& m) const {
+    m.hops == 0 ? ctx.put(flags, ctx.pe(), 1) : ctx.send(ctx.pe(), Message{m.hops - 1});
+  }
+};
+
+struct WaitOrRaise {
+  Words flags;
+  SCREE_FN void operator()(Context<RaiseOwnFlag>& ctx, size_t /*i*/) const {
+    if (ctx.pe() == ctx.n_pes() - 1) ctx.send(0, RaiseOwnFlag::Message{2});
+    if (ctx.pe() == 0) ctx.wait_until(flags, 0, AtLeast{1});
+  }
+};
+
+TEST(WaitUntil, AlsoFlushesWhatIsSentAfterItHasBegun) {
+  Runtime rt(without_flush_timeout());
+  auto flags = rt.array<uint64_t>(rt.n_pes());
+  auto epoch = rt.epoch(RaiseOwnFlag{flags.ref()});
+  if (rt.pe() != 0) std::this_thread::sleep_for(std::chrono::milliseconds(30));
+  epoch.for_each(1, WaitOrRaise{flags.ref()});
+  epoch.finish();
+  EXPECT_EQ(total(rt, flags), 1U);
+}
+
 }  // namespace
 }  // namespace scree::test

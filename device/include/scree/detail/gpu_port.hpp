@@ -144,15 +144,13 @@ class GpuPort {
   template <class Ready>
   __device__ void wait(u32 /*array*/, Ready ready) const {
     if (!ready()) {
-      // What the awaited PE needs first may have been sent by any block.
-      const Team team = Team::active();
-      for (u32 rail = 0; rail < link_.rails; ++rail)
-        write(team, rail, marker(Opcode::flush), Own<Words<1>>{0, {}});
+      tell_every_rail(Opcode::wait_begins);
       // Each lane leaves when it is ready: it may have to send what another lane of its warp waits for.
       for (Pause pause; !ready();) {
         if (aborted(link_.gpu)) give_up();
         if (!help(Team::active(), link_, handlers_)) pause();
       }
+      tell_every_rail(Opcode::wait_ends);
     }
     fence_device();  // pairs with the fence before a signal in apply_to_elements
   }
@@ -195,6 +193,12 @@ class GpuPort {
   /// A block keeps to one rail, so a marker or signal follows all that its thread has sent.
   __device__ u32 own_rail() const {
     return kRing == Ring::reply ? link_.rail : spread(static_cast<u32>(block_number()), link_.rails);
+  }
+
+  /// What the awaited PE needs first may be sent by any block.
+  __device__ void tell_every_rail(Opcode news) const {
+    const Team team = Team::active().matching(static_cast<u64>(news));
+    for (u32 rail = 0; rail < link_.rails; ++rail) write(team, rail, marker(news, team.size()), Own<Words<1>>{0, {}});
   }
 
   __device__ void add_to_tally(u64 messages, u32 bytes) const {

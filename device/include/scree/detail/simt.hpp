@@ -6,6 +6,10 @@
 
 #include <scree/wire/base.hpp>
 
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#error "scree: the device API needs compute capability 7.0 or later; set CMAKE_CUDA_ARCHITECTURES, or nvcc's -arch"
+#endif
+
 namespace scree::detail {
 
 template <class To, class From>

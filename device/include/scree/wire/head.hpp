@@ -28,7 +28,8 @@ enum class Opcode : u8 {
   send,
   // Records with no messages, which end at the proxy.
   quiet,
-  flush,
+  wait_begins,  // target: how many threads
+  wait_ends,
   // Only ever named in faults.
   put_n,
   wait_until,
@@ -90,7 +91,7 @@ class Head {
   u64 bits_ = 0;
 };
 
-SCREE_INLINE constexpr Head marker(Opcode op) { return {op, Scalar::bytes, 0, 0}; }
+SCREE_INLINE constexpr Head marker(Opcode op, u32 target = 0) { return {op, Scalar::bytes, 0, target}; }
 
 /// An array's id is its slot in the table of live arrays, below a serial number that exposes stale refs.
 SCREE_INLINE constexpr u32 slot_of(u32 array_id) { return array_id % kMaxArrays; }
