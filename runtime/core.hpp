@@ -53,9 +53,6 @@ class Core {
     bool context_escaped = false;
     bool has_looped = false;
   };
-  struct alignas(64) Line {
-    u8 bytes[64];
-  };
 
   std::string exception_left(const char* what) const;
   void await_termination();
@@ -66,7 +63,6 @@ class Core {
   Termination termination_;
   u64 epochs_opened_ = 0;
   std::optional<EpochState> epoch_;
-  std::vector<Line> handlers_;  // a copy, which the backstop can use wherever the Epoch object moves
   std::vector<ArrayView> released_;
   std::string last_refusal_;
 };

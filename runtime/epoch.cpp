@@ -43,16 +43,9 @@ Link Core::open_epoch(const HandlerCode& code, std::optional<CUstream_st*> strea
   // A failure that this PE has not met yet is left to finish(), where the PE that caused it meets it.
   if (fabric().raised()) fabric().raise();
 
-  handlers_.resize((code.handlers_bytes + sizeof(Line) - 1) / sizeof(Line));
-  HandlerCode kept = code;
-  kept.handlers = std::memcpy(handlers_.data(), code.handlers, code.handlers_bytes);
-  Link link{.epoch = job.completed,
-            .pe = pe(),
-            .n_pes = n_pes(),
-            .rails = fabric().options().rails,
-            .loopback = config().loopback,
-            .source = pe()};
-  fabric().guard([&] { device().open(link, kept, stream); });
+  Link link = fabric().link();
+  link.epoch = job.completed;
+  fabric().guard([&] { device().open(link, code, stream); });
 
   for (std::size_t k = 0; k < kMaxHandlers; ++k) {
     job.message_bytes[k].store(k < code.messages.size() ? code.messages[k].bytes : 0,

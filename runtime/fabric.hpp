@@ -1,6 +1,8 @@
 // A PE's rails and proxies, as its host thread uses them: to wait, to run collectives and to leave the job.
 #pragma once
 
+#include <scree/detail/link.hpp>
+
 #include "host/bootstrap/rendezvous.hpp"
 #include "host/proxy/proxy.hpp"
 
@@ -32,6 +34,14 @@ class Fabric {
   JobState& job() { return job_; }
   PeMemory& memory() { return memory_; }
   const std::vector<std::unique_ptr<Rail>>& rails() const { return rails_; }
+  /// All of a context's link but its epoch and its backend.
+  Link link() const {
+    return {.pe = job_.pe,
+            .n_pes = job_.n_pes,
+            .rails = options_.rails,
+            .loopback = options_.rail.loopback,
+            .source = job_.pe};
+  }
   const Options& options() const { return options_; }
   const std::string& transport_name() const { return transport_name_; }
 

@@ -150,7 +150,8 @@ bool Rail::held_for_gets() {
 bool Rail::drain_sends() {
   const u64 start = sends_.position();
   const u32 next = next_send_;
-  // A record that is begun is always completed: its gets already count as outstanding, and a fence may wait for them.
+  // A record that is begun is always completed: its gets already count as outstanding, and a fence may wait
+  // for them.
   while (sends_.position() - start < kWordsPerStep && (send_counted_ || !links_.braked())) {
     if (held_for_gets() && !send_counted_) {
       press_destinations();

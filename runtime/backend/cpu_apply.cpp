@@ -45,7 +45,7 @@ template <int kLocality>
 }
 
 template <Opcode kOp, class T>
-void apply_updates(const Chunk& chunk, const ChunkSetting& setting) {
+void update_numbers(const Chunk& chunk, const ChunkSetting& setting) {
   // An array that outgrows the inner caches is fetched in two stages: far ahead into the outer ones, where
   // many misses can be under way, and then shortly before its use.
   constexpr std::size_t kFar = 256, kNear = 32;
@@ -85,13 +85,13 @@ void apply_updates(const Chunk& chunk, const ChunkSetting& setting) {
 template <class T>
 void apply_typed(const Chunk& chunk, const ChunkSetting& setting) {
   switch (Head(chunk.head).opcode()) {
-    case Opcode::add: return apply_updates<Opcode::add, T>(chunk, setting);
-    case Opcode::min: return apply_updates<Opcode::min, T>(chunk, setting);
-    case Opcode::max: return apply_updates<Opcode::max, T>(chunk, setting);
-    case Opcode::bit_and: return apply_updates<Opcode::bit_and, Bits<T>>(chunk, setting);
-    case Opcode::bit_or: return apply_updates<Opcode::bit_or, Bits<T>>(chunk, setting);
-    case Opcode::bit_xor: return apply_updates<Opcode::bit_xor, Bits<T>>(chunk, setting);
-    default: return apply_updates<Opcode::exchange, Bits<T>>(chunk, setting);  // put and signal
+    case Opcode::add: return update_numbers<Opcode::add, T>(chunk, setting);
+    case Opcode::min: return update_numbers<Opcode::min, T>(chunk, setting);
+    case Opcode::max: return update_numbers<Opcode::max, T>(chunk, setting);
+    case Opcode::bit_and: return update_numbers<Opcode::bit_and, Bits<T>>(chunk, setting);
+    case Opcode::bit_or: return update_numbers<Opcode::bit_or, Bits<T>>(chunk, setting);
+    case Opcode::bit_xor: return update_numbers<Opcode::bit_xor, Bits<T>>(chunk, setting);
+    default: return update_numbers<Opcode::exchange, Bits<T>>(chunk, setting);  // put and signal
   }
 }
 

@@ -45,7 +45,8 @@ CpuWorker::CpuWorker(Fabric& fabric) : fabric_(fabric), job_(fabric.job()), dist
 void CpuWorker::open(const Link& link, const HandlerCode& code) {
   const Token token(*this);
   link_ = link;
-  code_ = code;
+  apply_handlers_ = code.apply_on_cpu;
+  std::memcpy(handlers_, code.handlers, code.handlers_bytes);
 }
 
 void CpuWorker::close() {
@@ -217,7 +218,7 @@ bool CpuWorker::serve_rail(u32 rail) {
     replies.urgent = head.has(Head::kUrgent);
     try {
       if (head.opcode() == Opcode::send) {
-        code_.apply_on_cpu(chunk, *link_, code_.handlers);
+        apply_handlers_(chunk, *link_, handlers_);
       } else {
         const Chunk* following = next + 1 != tail ? &memory.inbox[(next + 1) % kInboxChunks] : nullptr;
         const u64 elements = has_offset(head.opcode()) ? job_.arrays[slot_of(head.target())].local_size : 0;

@@ -72,7 +72,8 @@ class CpuWorker final : public Worker {
   std::mutex token_;
   std::atomic<std::thread::id> holder_;
   std::optional<Link> link_;  // while an epoch is open
-  HandlerCode code_{};
+  decltype(HandlerCode::apply_on_cpu) apply_handlers_ = nullptr;
+  alignas(64) u8 handlers_[kMaxHandlerBytes] = {};
   std::vector<u64> next_chunk_;  // by rail
 
   std::array<Side, 2> sides_;  // by Ring; only the host thread uses the send side

@@ -50,6 +50,13 @@ bool may_come_from_launch(cudaError_t error) {
          error == cudaErrorInvalidResourceHandle || error == cudaErrorCooperativeLaunchTooLarge;
 }
 
+Handle<void, cudaFreeHost> pin(std::size_t bytes) {
+  void* memory = nullptr;
+  check(cudaHostAlloc(&memory, bytes, cudaHostAllocMapped),
+        text("to pin ", size_text(static_cast<double>(bytes)), " of memory").c_str());
+  return Handle<void, cudaFreeHost>(memory);
+}
+
 class CudaDevice final : public Device {
  public:
   explicit CudaDevice(int device) : device_(device) {
@@ -64,6 +71,7 @@ class CudaDevice final : public Device {
     drain_stream_ = make_stream(cudaStreamNonBlocking, greatest);
     side_stream_ = make_stream(cudaStreamNonBlocking);
     for (EventHandle* event : {&opened_, &sealed_, &drained_}) *event = make_event();
+    staged_handlers_ = pin(kMaxHandlerBytes);
     load(plain_drain_kernel());
   }
 
@@ -96,11 +104,8 @@ class CudaDevice final : public Device {
   void copy(void* to, const void* from, std::size_t bytes) override { copy_on(own_stream_, to, from, bytes); }
 
   u8* allocate_shared(std::size_t bytes) override {
-    void* raw = nullptr;
-    check(cudaHostAlloc(&raw, bytes, cudaHostAllocMapped),
-          text("to pin ", size_text(static_cast<double>(bytes)), " of memory for rings and buffers").c_str());
-    shared_.reset(raw);
-    return static_cast<u8*>(std::memset(raw, 0, bytes));
+    shared_ = pin(bytes);
+    return static_cast<u8*>(std::memset(shared_.get(), 0, bytes));
   }
 
   void attach(Fabric& fabric) override {
@@ -108,6 +113,7 @@ class CudaDevice final : public Device {
     const u64 origin = fabric.options().rail.origin;
     const auto state = std::make_unique<GpuState>();
     state->host = &fabric.memory();
+    state->link = fabric.link();
     state->answer_groups = 32 * properties_.multiProcessorCount;
     answers_.reset(allocate(state->answer_groups * sizeof(AnswerGroup)));
     state->answers = static_cast<AnswerGroup*>(answers_.get());
@@ -140,10 +146,18 @@ class CudaDevice final : public Device {
     link.gpu = gpu();
     earlier_error_ = cudaPeekAtLastError();
     stream_ = stream.value_or(own_stream_.get());
+    if (!code.messages.empty()) {
+      // From pinned memory, so that this does not wait for what is in the stream. The last epoch's copy has
+      // ended.
+      std::memcpy(staged_handlers_.get(), code.handlers, code.handlers_bytes);
+      check(cudaMemcpyAsync(gpu()->handlers, staged_handlers_.get(), code.handlers_bytes, cudaMemcpyDefault,
+                            stream_),
+            "to open an epoch on its stream");
+    }
     check(cudaEventRecord(opened_.get(), stream_), "to open an epoch on its stream");
 
     const std::lock_guard lock(mutex_);
-    epoch_ = {link, code.handlers, drain};
+    epoch_ = {link.epoch, drain};
     launched_drain_ = false;
   }
 
@@ -166,8 +180,11 @@ class CudaDevice final : public Device {
     select();
     // A launch that failed has sent nothing, and CUDA says so only to those who ask.
     const cudaError_t error = cudaPeekAtLastError();
-    if (error != earlier_error_ && may_come_from_launch(error))
-      check(error, "in a launch or another call during this epoch");
+    if (error != earlier_error_ && may_come_from_launch(error)) {
+      check(error, error == cudaErrorLaunchOutOfResources
+                       ? "to launch a kernel, which may need __launch_bounds__ for the size of its blocks"
+                       : "in a launch or another call during this epoch");
+    }
     check(cudaEventRecord(sealed_.get(), stream_), "in a kernel of this epoch");
   }
 
@@ -185,7 +202,8 @@ class CudaDevice final : public Device {
       return moved;
     }
     // A few dozen warps keep the bus busy, and leave the rest of the GPU to the user.
-    const void* arguments[] = {&epoch_->link, epoch_->handlers};
+    const GpuState* state = gpu();
+    const void* arguments[] = {&state};
     launch(epoch_->drain, std::min(properties_.multiProcessorCount, 64), kDrainThreads, arguments,
            drain_stream_.get());
     check(cudaEventRecord(drained_.get(), drain_stream_.get()), "in a kernel of this epoch");
@@ -195,7 +213,7 @@ class CudaDevice final : public Device {
   void close(bool context_escaped) override {
     const std::lock_guard lock(mutex_);
     if (!epoch_) return;
-    const u64 oldest = std::exchange(epoch_, std::nullopt)->link.epoch + 1;
+    const u64 oldest = std::exchange(epoch_, std::nullopt)->id + 1;
     select();
     const cudaError_t drained = launched_drain_ ? cudaStreamSynchronize(drain_stream_.get()) : cudaSuccess;
     if (fabric_->job().failed()) {
@@ -216,8 +234,7 @@ class CudaDevice final : public Device {
 
  private:
   struct EpochState {
-    Link link;
-    const void* handlers;
+    u64 id;
     Kernel drain;
   };
 
@@ -259,7 +276,7 @@ class CudaDevice final : public Device {
   cudaDeviceProp properties_{};
   StreamHandle own_stream_, drain_stream_, side_stream_;
   EventHandle opened_, sealed_, drained_;
-  Handle<void, cudaFreeHost> shared_;
+  Handle<void, cudaFreeHost> shared_, staged_handlers_;
   Handle<void, cudaFree> state_, answers_;
   std::vector<const void*> loaded_;
   Fabric* fabric_ = nullptr;

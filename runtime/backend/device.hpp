@@ -33,7 +33,7 @@ class Device {
   virtual void add_array(const ArrayView& array) = 0;
   virtual void remove_array(u32 id) noexcept = 0;
 
-  /// `code.handlers` stays valid until close(). The link has its backend's pointer filled in.
+  /// Copies the handlers, and fills in the link's pointer to the backend.
   virtual void open(Link& link, const HandlerCode& code, std::optional<CUstream_st*> stream) = 0;
   virtual CUstream_st* stream() const = 0;
   /// Lets an exception from the body pass.

@@ -100,6 +100,9 @@ TEST(Apps, RefuseAWrongCallOnceWithStatus2) {
   EXPECT_EQ(shell("scree-histogram --size 0").status, 2);
 }
 
+/// Real ones, and a simulated one.
+const std::string kHideGpus = "CUDA_VISIBLE_DEVICES= LD_PRELOAD= ";
+
 void expect_on_every_pe(const std::string& command, const std::string& words) {
   const Outcome outcome = shell(command);
   EXPECT_EQ(outcome.status, 2) << outcome;
@@ -113,13 +116,12 @@ TEST(Apps, NameBadInputOnEveryPe) {
                      "PE 1: SCREE_RAILS=0");
   expect_on_every_pe("scree-run -n 3 bash -c 'SCREE_RAILS=$((SCREE_PE + 1)) exec scree-gups'",
                      "SCREE_RAILS must be the same");
-  expect_on_every_pe("CUDA_VISIBLE_DEVICES= SCREE_BACKEND=cuda scree-run -n 3 scree-gups",
-                     "SCREE_BACKEND=cuda, but");
+  expect_on_every_pe(kHideGpus + "SCREE_BACKEND=cuda scree-run -n 3 scree-gups", "SCREE_BACKEND=cuda, but");
 }
 
 TEST(Apps, WarnOnceOfAFallbackAndOfAMisspeltSetting) {
   const Outcome outcome =
-      shell("CUDA_VISIBLE_DEVICES= SCREE_BACKEND=auto SCREE_RAIL=2 scree-run -n 3 scree-gups --log2-size 8");
+      shell(kHideGpus + "SCREE_BACKEND=auto SCREE_RAIL=2 scree-run -n 3 scree-gups --log2-size 8");
   EXPECT_EQ(outcome.status, 0);
   EXPECT_EQ(outcome.count("using the CPU backend"), 1U) << outcome;
   EXPECT_EQ(outcome.count("the nearest is SCREE_RAILS"), 1U) << outcome;

@@ -174,7 +174,7 @@ TEST(Rail, OffsetsBeyond32BitsArriveWhole) {
   bench[0].write(Ring::send, BenchPe::kind(Opcode::add, true), 1, 3, far);
   bench.settle();
   const Chunk chunk = bench[1].waiting().at(0);
-  const RunReader run(chunk, Head(chunk.head));
+  const RunReader run(chunk);
   EXPECT_EQ(run.offset(2), far + 2);
   EXPECT_EQ(run.word(2, 0), ~u64{0});
 }

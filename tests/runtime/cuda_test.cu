@@ -21,7 +21,7 @@ class Cuda : public testing::Test {
   }
 };
 
-__global__ void scatter(Context<> ctx, Words table, size_t first, size_t count) {
+__global__ void __launch_bounds__(1024) scatter(Context<> ctx, Words table, size_t first, size_t count) {
   const size_t block = (size_t{blockIdx.z} * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
   const size_t i = (block * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
   if (i < count) Scatter{table}(ctx, first + i);
@@ -74,7 +74,7 @@ void while_a_sender_waits(const Config& config, Disturb disturb) {
   auto word = rt.buffer<uint64_t>(1);
   if (rt.pe() == rt.n_pes() - 1) std::this_thread::sleep_for(200ms);
   auto epoch = rt.epoch();
-  scatter<<<n / 256 + 1, 256, 0, epoch.stream()>>>(epoch.context(), table.ref(), 0, n);
+  scatter<<<n / 1024 + 1, 1024, 0, epoch.stream()>>>(epoch.context(), table.ref(), 0, n);
   disturb(epoch.stream(), word.data());
   epoch.finish();
   EXPECT_EQ(word.to_host()[0], 7U);

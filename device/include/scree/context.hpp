@@ -15,8 +15,7 @@ namespace detail {
 template <Ring kRing, class... Handlers>
 class BasicContext {
  public:
-  SCREE_INLINE BasicContext(const Link& link, const HandlerList<Handlers...>& handlers)
-      : link_(link), handlers_(handlers) {}
+  SCREE_INLINE explicit BasicContext(const Link& link) : link_(link) {}
 
   SCREE_INLINE int pe() const { return static_cast<int>(link_.pe); }
   SCREE_INLINE int n_pes() const { return static_cast<int>(link_.n_pes); }
@@ -109,14 +108,11 @@ class BasicContext {
 #ifdef __CUDA_ARCH__
   using Port = GpuPort<kRing, Handlers...>;
 #else
-  using Port = CpuPort<kRing, Handlers...>;
+  using Port = CpuPort<kRing>;
 #endif
 
-  template <class... Others>
-  friend SCREE_FN void apply_chunk(Team team, const Chunk& chunk, Link link,
-                                   const HandlerList<Others...>& handlers);
-
-  SCREE_INLINE Port port() const { return Port(link_, handlers_); }
+  friend SCREE_INLINE Port port_of(const BasicContext& context) { return context.port(); }
+  SCREE_INLINE Port port() const { return Port(link_); }
 
   template <class T, class V>
   SCREE_INLINE static T converted(const V& value);
@@ -141,7 +137,6 @@ class BasicContext {
   SCREE_INLINE T fetch(const ArrayRef<T>& a, std::size_t i, const Request& request, Direct direct) const;
 
   Link link_;
-  HandlerList<Handlers...> handlers_;
 };
 
 }  // namespace detail
@@ -151,8 +146,8 @@ class BasicContext {
 template <class... Handlers>
 class Context : public detail::BasicContext<detail::Ring::send, Handlers...> {
  public:
-  SCREE_INLINE Context(const detail::Link& link, const detail::HandlerList<Handlers...>& handlers)
-      : detail::BasicContext<detail::Ring::send, Handlers...>(link, handlers) {}
+  SCREE_INLINE explicit Context(const detail::Link& link)
+      : detail::BasicContext<detail::Ring::send, Handlers...>(link) {}
 };
 
 }  // namespace scree

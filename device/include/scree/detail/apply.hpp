@@ -10,8 +10,10 @@ namespace scree::detail {
 /// Reads the columns of a run where it lies in its receive buffer.
 class RunReader {
  public:
-  SCREE_INLINE RunReader(const Chunk& chunk, Head head)
-      : head_(head), run_(pointer_from<const u8>(chunk.run)), uniform_(chunk.uniform_payload) {}
+  SCREE_INLINE explicit RunReader(const Chunk& chunk)
+      : head_(load_system(&chunk.head)),
+        run_(pointer_from<const u8>(load_system(&chunk.run))),
+        uniform_(load_system(&chunk.uniform_payload)) {}
 
   SCREE_INLINE Head head() const { return head_; }
 
@@ -35,12 +37,15 @@ class RunReader {
 
 /// Calls `visit(element, first payload word, j)` for the team member's share of a run of messages to
 /// elements.
-template <class Element, class Visit>
-SCREE_INLINE void for_each_element(Team team, const RunReader& run, Element element, Visit visit) {
+template <u32 kInFlight, class Visit>
+SCREE_INLINE void for_each_element(Team team, const Chunk& chunk, const RunReader& run, Visit visit) {
+  u8* elements = pointer_from<u8>(load_system(&chunk.elements));
+  const u32 bytes = load_system(&chunk.element_bytes);
+  const auto element = [=](u64 offset) { return elements + offset * bytes; };
   const u32 count = run.head().count();
 #ifdef __CUDA_ARCH__
   // Each load is a round trip over the bus, so several are in flight at once.
-  constexpr u32 kInFlight = 4;
+  SCREE_ROLLED
   for (u32 first = team.rank(); first < count; first += kInFlight * team.size()) {
     u64 offsets[kInFlight] = {}, words[kInFlight] = {};
 #pragma unroll
@@ -81,53 +86,71 @@ SCREE_INLINE T apply_to(Opcode op, T* element, T value, T expected) {
   return fetch_update<Opcode::add>(element, value);
 }
 
-/// The payload of a response: the requester's address, then an element as it is now.
-struct ElementResponse {
+/// The payload of a response: the requester's address, then the value.
+struct Response {
   u64 destination;
-  const void* element;
+  u64 value;
   u32 bytes;
+  bool by_address;  // `value` says where the element is
 
   SCREE_INLINE u32 words() const { return 1 + words_for(bytes); }
-  SCREE_INLINE u64 word(u32 k) const { return k == 0 ? destination : load_word(element, bytes, k - 1); }
+  SCREE_INLINE u64 word(u32 k) const {
+    if (k == 0) return destination;
+    return by_address ? load_word(pointer_from<const void>(value), bytes, k - 1) : value;
+  }
 };
 
-/// Applies a run of updates or requests. Responses leave through `port`.
-template <class Port>
-SCREE_INLINE void apply_to_elements(Team team, const Chunk& chunk, const Port& port) {
-  const RunReader run(chunk, Head(chunk.head));
-  const Opcode op = run.head().opcode();
-  const u32 bytes = chunk.element_bytes;
-  const Head response =
-      Head(op == Opcode::get_into ? Opcode::reply : Opcode::answer, Scalar::bytes, 8 + bytes, bytes)
-          .with(Head::kUrgent, op != Opcode::get_into);
+SCREE_INLINE u64 apply_to_word(Head head, void* element, u64 value, u64 expected) {
+  u64 old = 0;
+  with_type(head.scalar(), [&](auto type) {
+    using T = decltype(type);
+    old = to_word(apply_to(head.opcode(), in_global_memory(static_cast<T*>(element)), from_word<T>(value),
+                           from_word<T>(expected)));
+  });
+  return old;
+}
 
+SCREE_INLINE void apply_updates(Team team, const Chunk& chunk) {
+  const RunReader run(chunk);
+  const Head head = run.head();
   // Pairs with the fence that ends wait_until. The data was applied before this chunk was published.
-  if (op == Opcode::signal) fence_device();
+  if (head.opcode() == Opcode::signal) fence_device();
 
-  const auto element = [&](u64 offset) { return pointer_from<u8>(chunk.elements) + offset * bytes; };
-  for_each_element(team, run, element, [&](u8* at, u64 word, u32 j) {
-    if (op == Opcode::put || op == Opcode::signal) {
-      for (u32 k = 0; k < words_for(bytes); ++k) store_word(at, bytes, k, k == 0 ? word : run.word(j, k));
-    } else if (op == Opcode::get_into || op == Opcode::get) {
-      port.post_to(response, chunk.source, ElementResponse{word, at, bytes});
-    } else {
-      const u64 value = is_update(op) ? word : run.word(j, 1);
-      const u64 expected = op == Opcode::compare_swap ? run.word(j, 2) : 0;
-      u64 old = 0;
-      with_type(run.head().scalar(), [&](auto type) {
-        using T = decltype(type);
-        old = to_word(apply_to(op, reinterpret_cast<T*>(at), from_word<T>(value), from_word<T>(expected)));
-      });
-      if (is_request(op)) port.post_to(response, chunk.source, Words<2>{{word, old}});
+  for_each_element<4>(team, chunk, run, [&](u8* element, u64 word, u32 j) {
+    if (head.opcode() != Opcode::put && head.opcode() != Opcode::signal) {
+      apply_to_word(head, element, word, 0);
+      return;
     }
+    SCREE_ROLLED
+    for (u32 k = 0; k < head.payload_words(); ++k)
+      store_word(element, head.payload_bytes(), k, k == 0 ? word : run.word(j, k));
+  });
+}
+
+/// The responses leave through `port`.
+template <class Port>
+SCREE_INLINE void apply_requests(Team team, const Chunk& chunk, const Port& port, u32 source) {
+  const RunReader run(chunk);
+  const Opcode op = run.head().opcode();
+  const u32 bytes = load_system(&chunk.element_bytes);
+  for_each_element<1>(team, chunk, run, [&](u8* element, u64 destination, u32 j) {
+    Response response{destination, address_from(element), bytes, op == Opcode::get_into || op == Opcode::get};
+    if (!response.by_address) {
+      response.value =
+          apply_to_word(run.head(), element, run.word(j, 1), op == Opcode::compare_swap ? run.word(j, 2) : 0);
+    }
+    const Head kind(op == Opcode::get_into ? Opcode::reply : Opcode::answer, Scalar::bytes, 8 + bytes, bytes);
+    port.post_to(kind.with(Head::kUrgent, op != Opcode::get_into), source, response);
   });
 }
 
 SCREE_INLINE void apply_responses(Team team, const Chunk& chunk) {
-  const RunReader run(chunk, Head(chunk.head));
+  const RunReader run(chunk);
   const u32 bytes = run.head().payload_bytes() - 8;
+  SCREE_ROLLED
   for (u32 j = team.rank(); j < run.head().count(); j += team.size()) {
     const u64 destination = run.word(j, 0), first = run.word(j, 1);
+    SCREE_ROLLED
     for (u32 k = 0; k < words_for(bytes); ++k) {
       store_word(pointer_from<void>(destination), bytes, k, k == 0 ? first : run.word(j, 1 + k));
     }
@@ -147,7 +170,8 @@ SCREE_INLINE void run_handler(Team team, const Chunk& chunk, u32 index,
                               const HandlerList<First, Rest...>& handlers, Context& context) {
   if (index > 0) return run_handler(team, chunk, index - 1, handlers.rest, context);
   using Message = typename First::Message;
-  const RunReader run(chunk, Head(chunk.head));
+  const RunReader run(chunk);
+  SCREE_ROLLED
   for (u32 j = team.rank(); j < run.head().count(); j += team.size()) {
     WordsOf<Message> packed;
     for (u32 k = 0; k < packed.words(); ++k) packed.at[k] = run.word(j, k);
@@ -156,16 +180,19 @@ SCREE_INLINE void run_handler(Team team, const Chunk& chunk, u32 index,
   }
 }
 
-/// Applies a chunk from rail `link.rail`. It waits for nothing but room in the reply ring.
+/// Applies a chunk from rail `link.rail`, where it lies in the inbox. It waits for nothing but room in the
+/// reply ring.
 template <class... Handlers>
 SCREE_INLINE void apply_chunk(Team team, const Chunk& chunk, Link link,
                               const HandlerList<Handlers...>& handlers) {
-  const Head head(chunk.head);
-  link.source = chunk.source;
+  const Head head(load_system(&chunk.head));
+  link.source = load_system(&chunk.source);
   link.urgent = head.has(Head::kUrgent);
-  HandlerContext<Handlers...> context(link, handlers);
-  if (has_offset(head.opcode())) {
-    apply_to_elements(team, chunk, context.port());
+  HandlerContext<Handlers...> context(link);
+  if (is_update(head.opcode())) {
+    apply_updates(team, chunk);
+  } else if (is_request(head.opcode())) {
+    apply_requests(team, chunk, port_of(context), link.source);
   } else if (is_response(head.opcode())) {
     apply_responses(team, chunk);
   } else {

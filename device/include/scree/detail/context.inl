@@ -38,7 +38,7 @@ SCREE_INLINE void BasicContext<kRing, Handlers...>::update(const ArrayRef<T>& a,
   if (!admits(kOp, view_of(a), i)) return;
   if constexpr (Port::kUpdatesOnTheSpot) {
     if (port().reaches_directly(a.owner(i))) {
-      T* element = a.local_data() + a.local_index(i);
+      T* element = in_global_memory(a.local_data() + a.local_index(i));
       if constexpr (kOp == Opcode::put) {
         store_element(element, value);
       } else {

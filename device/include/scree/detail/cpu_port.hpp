@@ -68,13 +68,13 @@ class Worker {
       "scree: on the CUDA backend a Context works only in kernels, and this call was made on the host");
 }
 
-template <Ring kRing, class... Handlers>
+template <Ring kRing>
 class CpuPort {
  public:
   /// A branch on the owner would mispredict, so local updates take the same way as the others.
   static constexpr bool kUpdatesOnTheSpot = false;
 
-  CpuPort(const Link& link, const HandlerList<Handlers...>& /*handlers*/) : link_(link) {}
+  explicit CpuPort(const Link& link) : link_(link) {}
 
   void fault(const Fault& fault) const { worker().fault(fault); }
 

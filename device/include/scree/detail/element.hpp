@@ -130,6 +130,7 @@ SCREE_INLINE u32 piece_size(const void* at, u32 bytes) {
 template <class Piece>
 SCREE_INLINE u64 load_pieces(const u8* from, u32 bytes) {
   u64 word = 0;
+  SCREE_ROLLED
   for (u32 at = 0; at < bytes; at += sizeof(Piece)) {
     word |= u64{load_relaxed(reinterpret_cast<const Piece*>(from + at))} << 8 * at;
   }
@@ -138,6 +139,7 @@ SCREE_INLINE u64 load_pieces(const u8* from, u32 bytes) {
 
 template <class Piece>
 SCREE_INLINE void store_pieces(u8* to, u32 bytes, u64 word) {
+  SCREE_ROLLED
   for (u32 at = 0; at < bytes; at += sizeof(Piece)) {
     store_relaxed(reinterpret_cast<Piece*>(to + at), static_cast<Piece>(word >> 8 * at));
   }

@@ -9,47 +9,18 @@
 
 namespace scree::detail {
 
-/// Waits until `ready()` holds for the whole team; false if the job is aborted first. A sender helps
-/// meanwhile. A handler must not, and need not: it only ever waits for the reply ring, which the proxy always
-/// drains.
-template <Ring kRing, class Ready, class... Handlers>
-__device__ __forceinline__ bool await(Team team, const Link& link, const HandlerList<Handlers...>& handlers,
-                                      Ready ready) {
-  for (Pause pause; !team.all(ready());) {
-    if (!team.all(!aborted(link.gpu))) return false;
-    if constexpr (kRing == Ring::send) {
-      if (help(team, link, handlers)) {
-        pause.reset();
-        continue;
-      }
-    } else if (team.leads()) {
-      refresh(link.gpu, link.gpu->rails[link.rail]);
-    }
-    pause();
-  }
-  return true;
-}
-
-/// Waits for a mirrored counter. The acquire pairs with the system fence in refresh.
-template <Ring kRing, class... Handlers>
-__device__ __noinline__ bool await_counter(Team team, Link link, HandlerList<Handlers...> handlers,
-                                           const u64* counter, u64 goal) {
-  return await<kRing>(team, link, handlers, [&] { return reached(load_acquire(counter), goal); });
-}
-
 template <Ring kRing, class... Handlers>
 class GpuPort {
  public:
   /// An update of the PE's own element is cheaper to apply than to send.
   static constexpr bool kUpdatesOnTheSpot = true;
 
-  __device__ GpuPort(const Link& link, const HandlerList<Handlers...>& handlers)
-      : link_(link), handlers_(handlers) {}
+  __device__ explicit GpuPort(const Link& link) : link_(link) {}
 
   __device__ void fault(const Fault& fault) const { report_fault(link_.gpu, fault); }
 
   __device__ bool admits(Opcode call) const {
-    if (reached(link_.epoch, link_.gpu->oldest_epoch)) return true;
+    if (kRing == Ring::reply || reached(link_.epoch, link_.gpu->oldest_epoch)) return true;
     fault({FaultCode::finished_epoch, call, 0, 0});
     return false;
   }
@@ -79,7 +50,7 @@ class GpuPort {
   /// Begins a waiting call on this PE's own element. A thread may spin on such calls, so they help.
   __device__ void begin_direct(Opcode /*call*/, u32 /*array*/, u32 bytes) const {
     tally(bytes);
-    help(Team::active(), link_, handlers_);
+    help(Team::active());
     if (aborted(link_.gpu)) give_up();
   }
 
@@ -99,6 +70,7 @@ class GpuPort {
   template <class T>
   __device__ void post_range(Head kind, const ArrayView& array, u64 index, const T* values, u64 count) const {
     constexpr u32 kMost = record_capacity(WordsOf<T>::words(), kMinRingWords);
+    SCREE_ROLLED
     for (u64 done = 0; done < count; done += kMost) {
       const Head head = kind.with_count(static_cast<u32>(lesser<u64>(kMost, count - done)));
       write(Team::alone(), own_rail(), head, Range<T>{array.distribution, index + done, values + done});
@@ -118,7 +90,7 @@ class GpuPort {
     AnswerSlot& slot = group.slots[team.rank()];
     request.at[0] = address_from(slot.value);
     post(kind.with(Head::kUrgent), array, index, request);
-    if (!await<kRing>(team, link_, handlers_, [&] { return load_relaxed(&slot.ready) != 0; })) give_up();
+    if (!await(team, [&] { return load_relaxed(&slot.ready) != 0; })) give_up();
     fence_device();  // pairs with the fence in apply_responses
 
     WordsOf<T> value;
@@ -137,7 +109,7 @@ class GpuPort {
     const Team team = Team::active();
     const u32 rail = own_rail();
     const u64 end = write(team, rail, marker(Opcode::quiet), Own<Words<1>>{0, {}});
-    if (!await_counter<kRing>(team, link_, handlers_, &link_.gpu->rails[rail].mirror.quiet, end)) give_up();
+    if (!await_counter(team, &link_.gpu->rails[rail].mirror.quiet, end)) give_up();
   }
 
   /// Waits until `ready()`, which reads this PE's memory.
@@ -148,7 +120,7 @@ class GpuPort {
       // Each lane leaves when it is ready: it may have to send what another lane of its warp waits for.
       for (Pause pause; !ready();) {
         if (aborted(link_.gpu)) give_up();
-        if (!help(Team::active(), link_, handlers_)) pause();
+        if (!help(Team::active())) pause();
       }
       tell_every_rail(Opcode::wait_ends);
     }
@@ -190,6 +162,33 @@ class GpuPort {
     __device__ u64 word(u64 j, u32 k) const { return load_word(values + j, sizeof(T), k); }
   };
 
+  __device__ bool help(Team team) const { return detail::help<Handlers...>(team, link_.gpu); }
+
+  /// Waits until `ready()` holds for the whole team; false if the job is aborted first. A sender helps
+  /// meanwhile. A handler must not, and need not: it only ever waits for the reply ring, which the proxy
+  /// always drains.
+  template <class Ready>
+  __device__ __forceinline__ bool await(Team team, Ready ready) const {
+    for (Pause pause; !team.all(ready());) {
+      if (!team.all(!aborted(link_.gpu))) return false;
+      if constexpr (kRing == Ring::send) {
+        if (help(team)) {
+          pause.reset();
+          continue;
+        }
+      } else if (team.leads()) {
+        refresh(link_.gpu, link_.gpu->rails[link_.rail]);
+      }
+      pause();
+    }
+    return true;
+  }
+
+  /// Waits for a mirrored counter. The acquire pairs with the system fence in refresh.
+  __device__ __forceinline__ bool await_counter(Team team, const u64* counter, u64 goal) const {
+    return await(team, [&] { return reached(load_acquire(counter), goal); });
+  }
+
   /// A block keeps to one rail, so a marker or signal follows all that its thread has sent.
   __device__ u32 own_rail() const {
     return kRing == Ring::reply ? link_.rail : spread(static_cast<u32>(block_number()), link_.rails);
@@ -198,7 +197,9 @@ class GpuPort {
   /// What the awaited PE needs first may be sent by any block.
   __device__ void tell_every_rail(Opcode news) const {
     const Team team = Team::active().matching(static_cast<u64>(news));
-    for (u32 rail = 0; rail < link_.rails; ++rail) write(team, rail, marker(news, team.size()), Own<Words<1>>{0, {}});
+    SCREE_ROLLED
+    for (u32 rail = 0; rail < link_.rails; ++rail)
+      write(team, rail, marker(news, team.size()), Own<Words<1>>{0, {}});
   }
 
   __device__ void add_to_tally(u64 messages, u32 bytes) const {
@@ -235,8 +236,7 @@ class GpuPort {
 
     // The acquire pairs with the system fence in refresh: the proxy has read the words of the last lap.
     const u64 end = position + words, *read = &rail.mirror.head[kSide];
-    if (!team.all(reached(load_acquire(read), end - ring_words)) &&
-        !await_counter<kRing>(team, link_, handlers_, read, end - ring_words)) {
+    if (!await_counter(team, read, end - ring_words)) {
       return end;
     }
 
@@ -245,7 +245,7 @@ class GpuPort {
     write_record_body(team, space, head, messages);
 
     if constexpr (kRing == Ring::send) {
-      if (position / kPollWords != end / kPollWords) help(team, link_, handlers_);
+      if (position / kPollWords != end / kPollWords) help(team);
     }
     return end;
   }
@@ -253,7 +253,7 @@ class GpuPort {
   __device__ AnswerGroup& take_answer_group(Team team) const {
     GpuState* gpu = link_.gpu;
     u32 attempt = warp_number() + Team::lane(), index = 0;
-    const bool taken = await<kRing>(team, link_, handlers_, [&] {
+    const bool taken = await(team, [&] {
       if (!team.leads()) return true;
       index = spread(attempt++, gpu->answer_groups);
       return atomicExch(&gpu->answers[index].taken, 1U) == 0;
@@ -266,7 +266,6 @@ class GpuPort {
   }
 
   const Link& link_;
-  const HandlerList<Handlers...>& handlers_;
 };
 
 }  // namespace scree::detail

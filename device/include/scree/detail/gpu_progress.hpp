@@ -32,7 +32,7 @@ __device__ inline u32 warp_number() { return static_cast<u32>(block_number()) * 
 __device__ inline bool aborted(const GpuState* gpu) { return load_relaxed(&gpu->aborted) != 0; }
 
 /// Hands the first fault to the host, which aborts the job.
-__device__ __noinline__ inline void report_fault(GpuState* gpu, Fault fault) {
+SCREE_SLOW_PATH void report_fault(GpuState* gpu, Fault fault) {
   if (load_relaxed(&gpu->faulted) != 0 || atomicExch(&gpu->faulted, 1U) != 0) return;
   PeMemory* host = gpu->host;
   host->fault = fault;
@@ -86,41 +86,43 @@ __device__ inline bool claim(GpuRail& rail, u64& index) {
   return true;
 }
 
-/// Applies one chunk of rail `link.rail`, if it has one.
+/// Applies one chunk of a rail, if it has one.
 template <class... Handlers>
-__device__ __forceinline__ bool serve_rail(Team team, const Link& link,
-                                           const HandlerList<Handlers...>& handlers) {
-  GpuRail& rail = link.gpu->rails[link.rail];
+__device__ __forceinline__ bool serve_rail(Team team, GpuState* gpu, u32 rail_index) {
+  GpuRail& rail = gpu->rails[rail_index];
   u64 index = 0;
   bool claimed = false;
   if (team.leads()) {
-    refresh(link.gpu, rail);
-    claimed = !aborted(link.gpu) && claim(rail, index);
+    refresh(gpu, rail);
+    claimed = !aborted(gpu) && claim(rail, index);
   }
   if (team.all(!claimed)) return false;
-  index = team.from_leader(index);
-  team.sync();  // extends the leader's acquire to the team
+  const u32 place =
+      team.from_leader(static_cast<u32>(index));  // of the index, only the slot and the lap matter
+  team.sync();                                    // extends the leader's acquire to the team
 
-  const Chunk* shared = rail.memory.inbox + index % kInboxChunks;
-  const Chunk chunk{load_system(&shared->head),   load_system(&shared->uniform_payload),
-                    load_system(&shared->run),    load_system(&shared->elements),
-                    load_system(&shared->source), load_system(&shared->element_bytes)};
-  apply_chunk(team, chunk, link, handlers);
+  Link link = gpu->link;
+  link.gpu = gpu;
+  link.rail = rail_index;
+  apply_chunk(team, rail.memory.inbox[place % kInboxChunks], link,
+              *reinterpret_cast<const HandlerList<Handlers...>*>(gpu->handlers));
 
   team.sync();  // the leader's release covers the team's reads, updates and reply tickets
   if (team.leads()) {
     const u64 reply_tail = load_relaxed(&rail.tail[static_cast<int>(Ring::reply)].position);
     fence_system();  // pairs with the acquire in Inbox::retire
-    store_system(rail.memory.done + index % kInboxChunks, done_word(index, reply_tail));
+    store_system(rail.memory.done + place % kInboxChunks, done_word(place, reply_tail));
   }
   return true;
 }
 
-/// Serves every rail once, and returns whether any had work. Out of line, so that a send stays small.
+/// Serves every rail once, and returns whether any had work.
 template <class... Handlers>
-__device__ __noinline__ bool help(Team team, Link link, HandlerList<Handlers...> handlers) {
+SCREE_SLOW_PATH bool help(Team team, GpuState* gpu) {
+  gpu = in_global_memory(gpu);
   bool worked = false;
-  for (link.rail = 0; link.rail < link.rails; ++link.rail) worked |= serve_rail(team, link, handlers);
+  SCREE_ROLLED
+  for (u32 rail = 0; rail < gpu->link.rails; ++rail) worked |= serve_rail<Handlers...>(team, gpu, rail);
   return worked;
 }
 
@@ -141,15 +143,15 @@ class Pause {
 /// The body of the drain kernel: helps until the inboxes stay empty. It ends under steady traffic too, or it
 /// could hold up a cudaDeviceSynchronize for ever.
 template <class... Handlers>
-__device__ void drain(const Link& link, const HandlerList<Handlers...>& handlers) {
+__device__ void drain(GpuState* gpu) {
   constexpr u32 kRounds = 1024, kIdleRounds = 12;
   const Team team = Team::active();
   u64 seen = 0;
   for (u32 round = 0, idle = 0; round < kRounds && idle < kIdleRounds; ++round) {
-    const bool worked = help(team, link, handlers);
+    const bool worked = help<Handlers...>(team, gpu);
     // All warps stay while any has work; a few stragglers would keep a fresh grid from being launched.
     u64 published = 0;
-    for (u32 k = 0; k < link.rails; ++k) published += load_relaxed(&link.gpu->rails[k].mirror.inbox_tail);
+    for (u32 k = 0; k < gpu->link.rails; ++k) published += load_relaxed(&gpu->rails[k].mirror.inbox_tail);
     published = team.from_leader(published);
     idle = worked || published != seen ? 0 : idle + 1;
     seen = published;

@@ -36,12 +36,16 @@ struct GpuState {
   static constexpr u32 kTallies = 256;
 
   PeMemory* host;
+  Link link;  // for handlers; it names no epoch
   AnswerGroup* answers;
   u32 answer_groups;
 
   // Written by the host, between kernels.
   u64 oldest_epoch;  // contexts of earlier ones are stale
   u32 array_ids[kMaxArrays];
+
+  // A HandlerList. In a Context it would take registers all through the kernel.
+  alignas(64) u8 handlers[kMaxHandlerBytes];
 
   alignas(128) u32 aborted;  // mirrors PeMemory::abort
   u32 faulted;

@@ -1,4 +1,4 @@
-// What a Context carries: its way into the runtime, and the epoch's handlers.
+// What a Context carries: its way into the runtime. Also the types that describe an epoch's handlers.
 #pragma once
 
 #include <type_traits>

@@ -25,17 +25,25 @@ struct StraightSpace {
   SCREE_INLINE u64 lap(std::size_t /*word*/) const { return lap_bit; }
 };
 
+/// A GPU has 32-bit registers; a CPU's loops vectorise only if their indices cannot wrap.
+#ifdef __CUDA_ARCH__
+using Index = u32;
+#else
+using Index = std::size_t;
+#endif
+
 /// Writes all of a record but its head. `messages` has words(), address(j) and word(j, k); a member of the
 /// team is asked only for the j that equal its rank, modulo the team's size.
 template <class Space, class Messages>
 SCREE_INLINE void write_record_body(Team team, Space space, Head head, const Messages& messages) {
-  const std::size_t count = head.count(), words = messages.words();
-  const auto write = [&](std::size_t word, u64 bits) {
+  const Index count = head.count(), words = messages.words();
+  const auto write = [&](Index word, u64 bits) {
     store_system(space.at(word), (bits & ~kLapBit) | space.lap(word));
   };
 
   if (words > 1) {
-    for (std::size_t j = team.rank(); j < count; j += team.size()) {
+    SCREE_ROLLED
+    for (Index j = team.rank(); j < count; j += team.size()) {
       write(1 + j, messages.address(j));
       u64 top_bits = 0;
       for (u32 k = 0; k < words; ++k) {
@@ -47,11 +55,12 @@ SCREE_INLINE void write_record_body(Team team, Space space, Head head, const Mes
     }
   } else if (head.has(Head::kUniform)) {
     const u64 word = messages.word(team.rank(), 0), top_bit = word >> 63 << 62;
-    for (std::size_t j = team.rank(); j < count; j += team.size())
-      write(1 + j, messages.address(j) | top_bit);
+    SCREE_ROLLED
+    for (Index j = team.rank(); j < count; j += team.size()) write(1 + j, messages.address(j) | top_bit);
     if (team.leads()) write(1 + count, word);
   } else {
-    for (std::size_t j = team.rank(); j < count; j += team.size()) {
+    SCREE_ROLLED
+    for (Index j = team.rank(); j < count; j += team.size()) {
       const u64 word = messages.word(j, 0);
       write(1 + j, messages.address(j) | word >> 63 << 62);
       write(1 + count + j, word);

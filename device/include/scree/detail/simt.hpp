@@ -7,7 +7,18 @@
 #include <scree/wire/base.hpp>
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
-#error "scree: the device API needs compute capability 7.0 or later; set CMAKE_CUDA_ARCHITECTURES, or nvcc's -arch"
+#error \
+    "scree: the device API needs compute capability 7.0 or later; set CMAKE_CUDA_ARCHITECTURES, or nvcc's -arch"
+#endif
+
+// A kernel needs as many registers as its deepest chain of calls, and that limits the size of its blocks. So
+// the slow paths are functions of their own that keep little alive, and their loops stay rolled.
+#ifdef __CUDA_ARCH__
+#define SCREE_SLOW_PATH __device__ __noinline__ inline
+#define SCREE_ROLLED _Pragma("unroll 1")
+#else
+#define SCREE_SLOW_PATH SCREE_INLINE
+#define SCREE_ROLLED
 #endif
 
 namespace scree::detail {
@@ -18,6 +29,15 @@ SCREE_INLINE To same_bits(From from) {
   To to;
   memcpy(&to, &from, sizeof to);
   return to;
+}
+
+/// Tells the compiler that a pointer is not to shared memory or the stack, which spares each access a test.
+template <class T>
+SCREE_INLINE T* in_global_memory(T* pointer) {
+#ifdef __CUDA_ARCH__
+  __builtin_assume(__isGlobal(pointer) != 0);
+#endif
+  return pointer;
 }
 
 /// Addresses cross the bus and the network as words.

@@ -28,6 +28,7 @@ inline constexpr u32 kMaxPes = 1U << kPeBits;
 inline constexpr u64 kMaxLocalElements = u64{1} << kOffsetBits;
 inline constexpr u32 kMaxArrays = 4096;  // alive at once
 inline constexpr u32 kMaxHandlers = 64;
+inline constexpr u32 kMaxHandlerBytes = 32 << 10;  // of all handlers of an epoch together
 inline constexpr u32 kMaxRails = 16;
 inline constexpr u32 kMaxValueBytes = 128;
 

@@ -28,7 +28,7 @@ struct HandlerCode {
   std::size_t handlers_bytes;
   std::span<const MessageType> messages;
   void (*apply_on_cpu)(const Chunk& chunk, const Link& link, const void* handlers);
-  Kernel drain;  // (Link, HandlerList)
+  Kernel drain;  // (GpuState*)
 };
 
 struct LoopCode {

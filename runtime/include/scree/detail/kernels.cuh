@@ -19,17 +19,17 @@ __global__ void __launch_bounds__(kLoopThreads)
 #endif
 }
 
-template <class Handlers>
-__global__ void __launch_bounds__(kDrainThreads) drain_inboxes(Link link, Handlers handlers) {
+template <class... Handlers>
+__global__ void __launch_bounds__(kDrainThreads) drain_inboxes(GpuState* gpu) {
 #ifdef __CUDA_ARCH__
-  drain(link, handlers);
+  drain<Handlers...>(gpu);
 #endif
 }
 
 struct CudaCompiler {
   template <class... Handlers>
   static Kernel drain_kernel() {
-    return describe(&drain_inboxes<HandlerList<Handlers...>>);
+    return describe(&drain_inboxes<Handlers...>);
   }
   template <class Ctx, class Body>
   static Kernel loop_kernel() {

@@ -53,6 +53,8 @@ Epoch<Handlers...> Runtime::open_epoch(std::optional<Stream> stream, const Handl
   static_assert(sizeof...(Handlers) <= detail::kMaxHandlers, "scree: an epoch may have at most 64 handlers");
   (detail::check_handler<Handlers, Handlers...>(), ...);
   const detail::HandlerList<Handlers...> list = detail::list_of(handlers...);
+  static_assert(sizeof list <= detail::kMaxHandlerBytes,
+                "scree: an epoch's handlers may have at most 32 KiB together");
   const detail::MessageType messages[] = {
       {typeid(typename Handlers::Message).name(), sizeof(typename Handlers::Message)}..., {}};
   detail::HandlerCode code{&list, sizeof list, {messages, sizeof...(Handlers)}, nullptr, {}};
@@ -61,7 +63,7 @@ Epoch<Handlers...> Runtime::open_epoch(std::optional<Stream> stream, const Handl
     code.apply_on_cpu = detail::apply_on_cpu<Handlers...>;
     code.drain = Compiler::template drain_kernel<Handlers...>();
   }
-  return {detail::OpenEpoch(core_, code, stream), list};
+  return Epoch<Handlers...>(detail::OpenEpoch(core_, code, stream));
 }
 
 template <detail::Value T>
