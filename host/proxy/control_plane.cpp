@@ -72,10 +72,7 @@ void ControlPlane::piece_arrived(const ControlHeader& header, ByteView body) {
 void ControlPlane::control_arrived(const ControlHeader& header, ByteView body) {
   switch (header.type) {
     case ControlType::piece: return piece_arrived(header, body);
-    case ControlType::abort:
-      job_.fail(Failure{string_from(body), header.value, false});
-      to_confirm_.push_back(header.source);
-      [[fallthrough]];
+    case ControlType::abort: job_.fail(Failure{string_from(body), header.value, false}); [[fallthrough]];
     case ControlType::abort_seen: knows_[header.source] = true; return;
     case ControlType::heartbeat: silence_ = {}; return;
     default: throw Error("its type is unknown");
@@ -91,23 +88,27 @@ void ControlPlane::peer_failed(u32 pe, const std::string& reason) {
                     job_.completed.load() + (expected ? 1 : 0), !expected});
 }
 
+/// Every PE tells every other that it knows. Several may have failed at once, and each of those stays until
+/// all have heard, also PEs that heard it from another and have left.
 void ControlPlane::announce_failure() {
   const Failure& failure = job_.failure();
-  if (failure.announce && !std::exchange(announced_, true)) {
-    for (u32 pe = 0; pe < job_.n_pes; ++pe) to_tell_.push_back(pe);
+  if (!std::exchange(announced_, true)) {
+    for (u32 pe = 0; pe < job_.n_pes; ++pe) {
+      if (pe != job_.pe) to_tell_.push_back(pe);
+    }
   }
   const ByteView message =
       bytes_in(failure.message).first(std::min<std::size_t>(failure.message.size(), 4096));
   std::erase_if(to_tell_, [&](u32 pe) {
-    return knows_[pe] || links_.send_control(pe, ControlType::abort, failure.position, message);
+    return failure.announce ? links_.send_control(pe, ControlType::abort, failure.position, message)
+                            : links_.send_control(pe, ControlType::abort_seen, 0);
   });
-  std::erase_if(to_confirm_, [&](u32 pe) { return links_.send_control(pe, ControlType::abort_seen, 0); });
 }
 
 bool ControlPlane::settled() const {
-  if (!sending_.empty() || !to_confirm_.empty()) return false;
+  if (!sending_.empty() || !to_tell_.empty()) return false;
   if (!job_.failed() || !job_.failure().announce) return true;
-  return std::all_of(knows_.begin(), knows_.end(), [](const auto& knows) { return knows.load(); });
+  return std::all_of(knows_.begin(), knows_.end(), [](const auto& flag) { return flag.load(); });
 }
 
 /// Each PE hears from the one before it, so watching costs the same in a job of any size.

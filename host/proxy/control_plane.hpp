@@ -111,7 +111,7 @@ class ControlPlane final : public Post, public ControlSink {
   Bytes piece_;
 
   bool announced_ = false;
-  std::vector<u32> to_tell_, to_confirm_;
+  std::vector<u32> to_tell_;
   std::vector<std::atomic<bool>> knows_;  // by PE: it knows of the failure, or is gone
 
   Clock::time_point last_watch_, last_beat_;
