@@ -94,15 +94,18 @@ u64 Fabric::done_chunks() const {
   return sum;
 }
 
+bool Fabric::in_grace() const { return Clock::now() - job_.failure().noticed < kGrace; }
+
 bool Fabric::halted() const {
-  if (!job_.failed()) return false;
-  const Failure& failure = job_.failure();
-  return reached(job_.completed, failure.position) || Clock::now() - failure.noticed > kGrace;
+  return job_.failed() && (reached(job_.completed, job_.failure().position) || !in_grace());
 }
 
 void Fabric::raise() {
   raised_ = true;
-  for (const auto& proxy : proxies_) proxy->wake();  // to tell the others
+  // The others hear the cause first, because an exception that nobody catches ends this process at once.
+  for (const auto& proxy : proxies_) proxy->wake();
+  for (Backoff backoff(true); !proxies_.empty() && control_->owes_news() && in_grace(); backoff.pause())
+    stand_in();
   throw Error(job_.failure().message);
 }
 
@@ -158,8 +161,8 @@ void Fabric::leave(const Call& last_call) {
     }
   };
   // In a failed job, what is addressed to PEs that have already left will never go.
-  step_until(job_.failed() ? kGrace : options_.timeout,
-             [&] { return control_->pump() && control_->settled(); });
+  step_until(options_.timeout + kGrace,
+             [&] { return (control_->pump() && control_->settled()) || (job_.failed() && !in_grace()); });
   step_until(job_.failed() ? 200ms : kGrace, [&] { return rails_[0]->links().flushed(); });
   proxies_.clear();
   rails_.clear();

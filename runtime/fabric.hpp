@@ -93,6 +93,8 @@ class Fabric {
   void leave(const Call& last_call);
 
  private:
+  /// Whether the failure is recent enough for other PEs to be waited for.
+  bool in_grace() const;
   const Options options_;
   PeMemory& memory_;
   JobState job_;

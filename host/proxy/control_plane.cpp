@@ -105,10 +105,9 @@ void ControlPlane::announce_failure() {
   });
 }
 
-bool ControlPlane::settled() const {
-  if (!sending_.empty() || !to_tell_.empty()) return false;
-  if (!job_.failed() || !job_.failure().announce) return true;
-  return std::all_of(knows_.begin(), knows_.end(), [](const auto& flag) { return flag.load(); });
+bool ControlPlane::owes_news() const {
+  const auto knows = [](const std::atomic<bool>& flag) { return flag.load(); };
+  return job_.failed() && job_.failure().announce && !std::all_of(knows_.begin(), knows_.end(), knows);
 }
 
 /// Each PE hears from the one before it, so watching costs the same in a job of any size.

@@ -69,10 +69,12 @@ class ControlPlane final : public Post, public ControlSink {
   // For whoever steps rail 0.
   bool step(Clock::time_point now);
   /// Whether every letter is with the transport, and any failure is known to all who can still hear.
-  bool settled() const;
+  bool settled() const { return sending_.empty() && to_tell_.empty() && !owes_news(); }
   void control_arrived(const ControlHeader& header, ByteView body) override;
 
-  /// For any rail.
+  // For any thread.
+  /// Whether this PE has failed the job, and some living PE has yet to confirm that it knows.
+  bool owes_news() const;
   void peer_failed(u32 pe, const std::string& reason) override;
 
  private:

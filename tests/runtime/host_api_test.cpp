@@ -27,6 +27,10 @@ TEST(Collectives, AllReduceOfValuesAndRanges) {
   std::array<short, 2> pair = {static_cast<short>(-rt.pe()), static_cast<short>(rt.pe())};
   rt.all_reduce(pair, Op::max);
   EXPECT_EQ(pair, (std::array<short, 2>{0, static_cast<short>(n - 1)}));
+  long plain[2] = {1, rt.pe()};
+  rt.all_reduce(plain, Op::sum);
+  rt.broadcast(plain, 0);
+  EXPECT_EQ(plain[0], n);
   std::vector<float> none;
   rt.all_reduce(none, Op::sum);
 }

@@ -110,6 +110,12 @@ TEST(Run, TheOthersNameAPeThatIsFrozen) {
   EXPECT_TRUE(all_ended(outcome.out));
 }
 
+TEST(Run, EveryPeNamesTheCauseEvenIfNoneCatchesTheError) {
+  const Outcome outcome = shell("ulimit -c 0; scree-run -n 3 '" UNCAUGHT_ERROR "'");
+  EXPECT_EQ(outcome.status, 128 + SIGABRT);
+  EXPECT_EQ(outcome.count("PE 1: add() at index 10 of an array of 10 elements"), 3U) << outcome;
+}
+
 TEST(Run, APeThatEndsWithoutJoiningIsAnErrorForTheOthers) {
   const Outcome outcome = shell("scree-run -n 3 bash -c '[ $SCREE_PE = 2 ] || exec scree-gups'");
   EXPECT_EQ(outcome.status, 1);

@@ -90,13 +90,13 @@ class Runtime {
   void barrier();
 
   template <detail::Value T>
-  T broadcast(T value, int root);
+  T broadcast(const T& value, int root);
   template <detail::Range R>
   void broadcast(R&& range, int root);
 
   /// Every PE gets the same bits, from floating-point sums too.
   template <detail::Value T>
-  T all_reduce(T value, Op op);
+  T all_reduce(const T& value, Op op);
   template <detail::Range R>
   void all_reduce(R&& range, Op op);
 

@@ -67,9 +67,10 @@ Epoch<Handlers...> Runtime::open_epoch(std::optional<Stream> stream, const Handl
 }
 
 template <detail::Value T>
-T Runtime::broadcast(T value, int root) {
-  broadcast(std::span<T>(&value, 1), root);
-  return value;
+T Runtime::broadcast(const T& value, int root) {
+  T result = value;
+  broadcast(std::span<T>(&result, 1), root);
+  return result;
 }
 
 template <detail::Range R>
@@ -78,9 +79,10 @@ void Runtime::broadcast(R&& range, int root) {
 }
 
 template <detail::Value T>
-T Runtime::all_reduce(T value, Op op) {
-  all_reduce(std::span<T>(&value, 1), op);
-  return value;
+T Runtime::all_reduce(const T& value, Op op) {
+  T result = value;
+  all_reduce(std::span<T>(&result, 1), op);
+  return result;
 }
 
 template <detail::Range R>
