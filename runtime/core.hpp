@@ -58,6 +58,7 @@ class Core {
   void await_termination();
   void close_epoch() noexcept;
 
+  std::vector<Draft> drafts_ = std::vector<Draft>(Draft::kSlots);
   Membership member_;
   std::optional<Backstop> backstop_;
   Termination termination_;

@@ -45,6 +45,7 @@ Link Core::open_epoch(const HandlerCode& code, std::optional<CUstream_st*> strea
 
   Link link = fabric().link();
   link.epoch = job.completed;
+  link.drafts = drafts_.data();
   fabric().guard([&] { device().open(link, code, stream); });
 
   for (std::size_t k = 0; k < kMaxHandlers; ++k) {

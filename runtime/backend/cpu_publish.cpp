@@ -30,7 +30,14 @@ void write_body(StraightSpace space, Head head, const DraftSlice& slice) {
     write_record_body(Team::alone(), space, head, messages);
   };
   if (slice.array == nullptr) {
-    write([](u64 pe) { return Place{static_cast<u32>(pe), 0}; });
+    write([](u64 pe) { return Place{pe, 0}; });
+  } else if (const u64 page = slice.array->page();
+             slice.array->one_page_each() && slice.array->size() <= 2 * page) {
+    // With two PEs a comparison does for the division.
+    write([page](u64 index) {
+      const u64 second = (page - 1 - index) >> 63;
+      return Place{second, index - (page & (0 - second))};
+    });
   } else if (SmallBlocks::suits(*slice.array)) {
     write(SmallBlocks(*slice.array));
   } else if (slice.array->one_page_each()) {

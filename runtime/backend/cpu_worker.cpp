@@ -105,7 +105,7 @@ bool CpuWorker::admits(Opcode call, u64 epoch, std::optional<u32> array) {
 bool CpuWorker::renew(Ring ring, Head kind, u64 epoch) {
   if (!admits(kind.opcode(), epoch, has_offset(kind.opcode()) ? std::optional(kind.target()) : std::nullopt))
     return false;
-  Draft& open = draft(ring, kind);
+  Draft& open = link_->drafts[Draft::slot_for(ring, kind)];
   Side& own = side(ring);
   Sheet* sheet = std::find_if(own.sheets.data(), own.sheets.data() + own.open,
                               [&](const Sheet& s) { return s.draft == &open; });

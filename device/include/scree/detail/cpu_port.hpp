@@ -16,6 +16,12 @@ struct Draft {
   /// With the epoch in it, a stale context never finds an open draft.
   SCREE_INLINE static constexpr u64 key_of(Head kind, u64 epoch) { return kind.kind().bits() | epoch << 48; }
 
+  /// A body that alternates between arrays or operations keeps a draft open for each.
+  static constexpr u32 kSlots = 2048;
+  SCREE_INLINE static constexpr u32 slot_for(Ring ring, Head kind) {
+    return (kind.target() * 32 + static_cast<u32>(ring) * 16 + static_cast<u32>(kind.opcode())) % kSlots;
+  }
+
   u64 key = 0;
   u64* next = nullptr;
   u64* end = nullptr;
@@ -24,19 +30,14 @@ struct Draft {
 /// Thrown through a loop body whose waiting call can have no result.
 struct Interrupted {};
 
-/// What a Context asks of the CPU backend. All but draft() is off the fast path.
+/// What a Context asks of the CPU backend. None of it is on the fast path.
 class Worker {
  public:
   Worker() = default;
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
 
-  /// A body that alternates between arrays or operations keeps a draft open for each.
-  Draft& draft(Ring ring, Head kind) {
-    return drafts_[static_cast<int>(ring)][(kind.target() * 16 + static_cast<u32>(kind.opcode())) % kDrafts];
-  }
-
-  /// Publishes what draft(ring, kind) holds and opens it for `kind`. False: drop the message.
+  /// Publishes what the draft in `kind`'s slot holds, and opens it for `kind`. False: drop the message.
   virtual bool renew(Ring ring, Head kind, u64 epoch) = 0;
   /// Publishes all drafts of a ring.
   virtual void publish(Ring ring, bool urgent) = 0;
@@ -57,9 +58,6 @@ class Worker {
   ~Worker() = default;
 
  private:
-  static constexpr u32 kDrafts = 1024;
-
-  Draft drafts_[2][kDrafts];
   AnswerSlot answer_{};
 };
 
@@ -76,7 +74,9 @@ class CpuPort {
 
   explicit CpuPort(const Link& link) : link_(link) {}
 
-  void fault(const Fault& fault) const { worker().fault(fault); }
+  void fault(const Fault& fault) const {
+    report(link_.worker, fault.code, fault.call, fault.value, fault.limit);
+  }
 
   // The worker checks both when it opens a draft.
   static bool admits(Opcode /*call*/) { return true; }
@@ -135,16 +135,26 @@ class CpuPort {
   [[noreturn]] static void give_up() { throw Interrupted{}; }
 
  private:
-  [[gnu::always_inline]] Worker& worker() const {
-    if (link_.worker == nullptr) refuse_host_call();
-    return *link_.worker;
+  static Worker& checked(Worker* worker) {
+    if (worker == nullptr) refuse_host_call();
+    return *worker;
+  }
+  Worker& worker() const { return checked(link_.worker); }
+
+  // Being cold, these two do not cost the loop around a send its registers.
+  [[gnu::cold, gnu::noinline]] static bool renew(Worker* worker, Head kind, u64 epoch) {
+    return checked(worker).renew(kRing, kind, epoch);
+  }
+  [[gnu::cold, gnu::noinline]] static void report(Worker* worker, FaultCode code, Opcode call, u64 value,
+                                                  u64 limit) {
+    checked(worker).fault({code, call, value, limit});
   }
 
   template <class Payload>
   [[gnu::always_inline]] void append(Head kind, u64 where, const Payload& payload) const {
-    Draft& draft = worker().draft(kRing, kind);
+    Draft& draft = link_.drafts[Draft::slot_for(kRing, kind)];
     if (draft.key != Draft::key_of(kind, link_.epoch) || draft.next == draft.end) [[unlikely]] {
-      if (!worker().renew(kRing, kind, link_.epoch)) return;
+      if (!renew(link_.worker, kind, link_.epoch)) return;
     }
     u64* at = draft.next;
     draft.next = at + 1;

@@ -23,7 +23,7 @@ class Divider {
 };
 
 struct Place {
-  u32 pe;
+  u64 pe;
   u64 offset;
 };
 
@@ -53,12 +53,12 @@ class Distribution {
 
   SCREE_INLINE Place place_in_block(u64 index) const {
     const u64 page = by_page_.divide(index);
-    return {static_cast<u32>(page), index - page * page_};
+    return {page, index - page * page_};
   }
 
   SCREE_INLINE Place place_in_page(u64 index) const {
     const u64 page = by_page_.divide(index), turn = by_pes_.divide(page);
-    return {static_cast<u32>(page - turn * n_pes_), index - (page - turn) * page_};
+    return {page - turn * n_pes_, index - (page - turn) * page_};
   }
 
   SCREE_INLINE u64 index_at(u32 pe, u64 offset) const {
@@ -95,7 +95,7 @@ class SmallBlocks {
 
   Place operator()(u64 index) const {
     const u64 pe = (index & 0xffffffff) * factor_ >> shift_;
-    return {static_cast<u32>(pe), index - (pe & 0xffffffff) * page_};
+    return {pe, index - (pe & 0xffffffff) * page_};
   }
 
  private:

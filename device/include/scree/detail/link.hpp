@@ -7,12 +7,14 @@
 
 namespace scree::detail {
 
+struct Draft;
 struct GpuState;
 class Worker;
 
 struct Link {
   GpuState* gpu = nullptr;   // on the CUDA backend
   Worker* worker = nullptr;  // on the CPU backend
+  Draft* drafts = nullptr;   // on the CUDA backend, all closed
   u64 epoch = 0;
   u32 pe = 0;
   u32 n_pes = 0;

@@ -21,7 +21,7 @@ SCREE_INLINE constexpr u64 lap_at(u64 position, u32 ring_size) {
   return (position & ring_size) != 0 ? 0 : kLapBit;
 }
 
-SCREE_INLINE constexpr u64 address_of(u32 pe, u64 offset) { return u64{pe} << kOffsetBits | offset; }
+SCREE_INLINE constexpr u64 address_of(u64 pe, u64 offset) { return pe << kOffsetBits | offset; }
 SCREE_INLINE constexpr u32 pe_in(u64 address) { return address >> kOffsetBits & (kMaxPes - 1); }
 SCREE_INLINE constexpr u64 offset_in(u64 address) { return address & (kMaxLocalElements - 1); }
 
