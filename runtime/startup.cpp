@@ -218,7 +218,7 @@ class Joiner {
 
     TransportFactory make_transport = hooks_.make_transport;
     if (!make_transport && (rendezvous.n_pes > 1 || config_.loopback)) {
-      make_transport = [](u32 /*rail*/) { return make_ucx_transport(); };
+      make_transport = [&](u32 /*rail*/) { return make_ucx_transport(rendezvous.n_pes); };
     }
     member_.fabric = std::make_unique<Fabric>(rendezvous, options, shared, make_transport);
     member_.device->attach(*member_.fabric);

@@ -53,6 +53,6 @@ class Transport {
 /// Makes this PE's transport for a rail.
 using TransportFactory = std::function<std::unique_ptr<Transport>(u32 rail)>;
 
-std::unique_ptr<Transport> make_ucx_transport();
+std::unique_ptr<Transport> make_ucx_transport(u32 n_pes);
 
 }  // namespace scree::detail

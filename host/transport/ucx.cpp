@@ -2,6 +2,7 @@
 #include <ucp/api/ucp.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <deque>
 
@@ -22,18 +23,23 @@ using Handle = std::unique_ptr<T, std::integral_constant<void (*)(T*), kFree>>;
 
 using Context = Handle<ucp_context, ucp_cleanup>;
 
+using Settings = std::vector<std::pair<const char*, std::string>>;
+
 /// UCX's defaults for shared memory that Scree changes.
-constexpr std::pair<const char*, const char*> kSharedMemorySettings[] = {
-    // Otherwise asking for reports of failed peers silently swaps shared memory for TCP.
-    {"ERROR_HANDLING", "y"},
-    // A batch of the default size then crosses in one piece, and is not copied once more to join the pieces.
-    // UCX
-    // silently truncates segments of 64 KiB or more. The other two keep the larger segments from taking more
-    // memory and cache.
-    {"SEG_SIZE", "65472"},
-    {"FIFO_SIZE", "8"},
-    {"RX_BUFS_GROW", "12"},
-};
+Settings shared_memory_settings(u32 n_pes) {
+  const u32 slots = std::clamp(std::bit_ceil(n_pes), 4U, 32U);
+  return {
+      // Otherwise asking for reports of failed peers silently swaps shared memory for TCP.
+      {"ERROR_HANDLING", "y"},
+      // A batch of the default size then crosses in one piece, and is not copied once more to join the
+      // pieces. UCX
+      // silently truncates segments of 64 KiB or more.
+      {"SEG_SIZE", "65472"},
+      // Senders cycle through all of these large segments, so there should be few enough to stay in cache.
+      {"FIFO_SIZE", text(slots)},
+      {"RX_BUFS_GROW", text(slots + 4)},
+  };
+}
 
 bool set_by_user(const char* name) {
   const auto families = {"UCX_", "UCX_MM_", "UCX_POSIX_", "UCX_SYSV_"};
@@ -41,12 +47,12 @@ bool set_by_user(const char* name) {
                      [&](const char* family) { return std::getenv(text(family, name).c_str()) != nullptr; });
 }
 
-Context open_context(bool tune_shared_memory) {
+Context open_context(const Settings& shared_memory) {
   ucp_config_t* raw = nullptr;
   check(ucp_config_read(nullptr, nullptr, &raw), "read its settings");
   const Handle<ucp_config_t, ucp_config_release> config(raw);
-  for (const auto& [name, value] : kSharedMemorySettings) {
-    if (tune_shared_memory && !set_by_user(name)) ucp_config_modify(raw, text("MM_", name).c_str(), value);
+  for (const auto& [name, value] : shared_memory) {
+    if (!set_by_user(name)) ucp_config_modify(raw, text("MM_", name).c_str(), value.c_str());
   }
 
   ucp_params_t params{};
@@ -70,9 +76,9 @@ bool has_shared_memory(const Context& context) {
 }
 
 /// UCX warns of settings for a transport that it does not use, and only a context knows which those are.
-Context open_context() {
-  Context tuned = open_context(true);
-  return has_shared_memory(tuned) ? std::move(tuned) : open_context(false);
+Context open_tuned_context(u32 n_pes) {
+  Context tuned = open_context(shared_memory_settings(n_pes));
+  return has_shared_memory(tuned) ? std::move(tuned) : open_context({});
 }
 
 ucp_worker_h open_worker(ucp_context_h context) {
@@ -86,7 +92,8 @@ ucp_worker_h open_worker(ucp_context_h context) {
 
 class UcxTransport final : public Transport {
  public:
-  UcxTransport() : context_(open_context()), worker_(open_worker(context_.get())) {}
+  explicit UcxTransport(u32 n_pes)
+      : context_(open_tuned_context(n_pes)), worker_(open_worker(context_.get())) {}
 
   ~UcxTransport() override {
     receiver_ = nullptr;
@@ -271,6 +278,6 @@ class UcxTransport final : public Transport {
 
 }  // namespace
 
-std::unique_ptr<Transport> make_ucx_transport() { return std::make_unique<UcxTransport>(); }
+std::unique_ptr<Transport> make_ucx_transport(u32 n_pes) { return std::make_unique<UcxTransport>(n_pes); }
 
 }  // namespace scree::detail
