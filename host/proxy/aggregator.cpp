@@ -102,7 +102,9 @@ Aggregator::Sorter& Aggregator::sorter_for(const Record& record) {
 
   Sorter* general = find_sorter(head.kind());
   if (general == nullptr) general = &new_sorter(head.kind());
-  if (!head.has(Head::kUniform)) {
+  // Messages without an offset would take no room in a uniform run, and credits would no longer bound their
+  // number.
+  if (!head.has(Head::kUniform) || !has_offset(head.opcode())) {
     general->streak = 0;
     return *general;
   }
@@ -199,7 +201,7 @@ bool Aggregator::open_run(Sorter& sorter, u32 pe) {
   const RunShape shape(sorter.shape);
   const auto fitting = [&](u32 bytes) {
     const u32 room = bytes - std::min(bytes, shape.offsets());
-    return std::min(kMaxRunMessages, room / std::max(1U, shape.message_bytes())) & ~1U;
+    return std::min(kMaxRunMessages, room / shape.message_bytes()) & ~1U;
   };
   // Reservations take at most half of a buffer, however many kinds are in use.
   const u32 wanted = std::max(2U, fitting(options_.buffer_bytes / (2 * std::max(4U, live_sorters_))));
