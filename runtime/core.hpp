@@ -34,7 +34,7 @@ class Core {
   // Memory; in memory.cpp.
   ArrayView make_array(u64 size, u64 element_bytes, Scalar scalar, Layout layout);
   ArrayView make_buffer(u64 size, u64 element_bytes);
-  /// Messages may be on their way to it, so during an epoch this takes effect at the end.
+  /// Messages may be on their way to it, so during an epoch its memory stays until the end.
   void release(const ArrayView& view) noexcept;
   void copy(void* to, const void* from, std::size_t bytes);
 

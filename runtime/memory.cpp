@@ -100,6 +100,7 @@ ArrayView Core::make_array(u64 size, u64 element_bytes, Scalar scalar, Layout la
     device().add_array(view);
     ArrayEntry& entry = job.arrays[slot_of(view.id)];
     entry.element_bytes = static_cast<u32>(element_bytes);
+    entry.freed = false;
     entry.scalar = scalar;
     entry.elements = address_from(view.elements);
     entry.local_size = view.local_size;
@@ -127,11 +128,13 @@ ArrayView Core::make_buffer(u64 size, u64 element_bytes) {
 }
 
 void Core::release(const ArrayView& view) noexcept {
-  if (epoch_) return released_.push_back(view);
   if (view.id != 0) {
-    fabric().job().arrays[slot_of(view.id)].id = 0;
+    ArrayEntry& entry = fabric().job().arrays[slot_of(view.id)];
+    entry.freed = true;
+    if (!epoch_) entry.id = 0;
     device().remove_array(view.id);
   }
+  if (epoch_) return released_.push_back(view);
   if (view.elements != nullptr) device().release(view.elements);
 }
 

@@ -14,7 +14,8 @@ namespace scree::detail {
 
 /// This PE's part of a live array.
 struct ArrayEntry {
-  std::atomic<u32> id = 0;  // stored last, with release; 0 while the slot is free
+  std::atomic<u32> id = 0;          // stored last, with release; 0 while the slot is free
+  std::atomic<bool> freed = false;  // in this epoch: it still receives, but this PE may not send to it
   u32 element_bytes = 0;
   Scalar scalar = Scalar::bytes;
   u64 elements = 0;  // address

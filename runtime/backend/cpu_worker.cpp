@@ -11,6 +11,10 @@ using namespace std::chrono_literals;
 /// its records to be still in cache when it sorts them itself.
 constexpr u32 kMessagesPerServing = 8192;
 
+bool is_live(const ArrayEntry& entry, u32 id) {
+  return entry.id.load(std::memory_order_acquire) == id && !entry.freed;  // pairs with Core::make_array
+}
+
 }  // namespace
 
 /// Holds the token, unless this thread has it already.
@@ -96,7 +100,7 @@ bool CpuWorker::admits(Opcode call, u64 epoch, std::optional<u32> array) {
   if (job_.failed() && holds_token()) return false;
   if (!link_ || link_->epoch != epoch) {
     fault({FaultCode::finished_epoch, call, 0, 0});
-  } else if (array && job_.arrays[slot_of(*array)].id.load(std::memory_order_acquire) != *array) {
+  } else if (array && !is_live(job_.arrays[slot_of(*array)], *array)) {
     fault({FaultCode::freed_array, call, 0, 0});
   }
   return !job_.failed();

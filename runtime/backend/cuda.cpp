@@ -134,7 +134,8 @@ class CudaDevice final : public Device {
 
   void remove_array(u32 id) noexcept override {
     cudaSetDevice(device_);
-    cudaMemsetAsync(&gpu()->array_ids[slot_of(id)], 0, sizeof id, side_stream_.get());
+    // Within an epoch, kernels that were launched before this may still use it.
+    cudaMemsetAsync(&gpu()->array_ids[slot_of(id)], 0, sizeof id, epoch_ ? stream_ : side_stream_.get());
     cudaStreamSynchronize(side_stream_.get());
   }
 

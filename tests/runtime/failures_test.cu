@@ -98,6 +98,21 @@ TEST(Misuse, ARefToAFreedArrayEvenIfAnotherHasItsPlace) {
   EXPECT_TRUE(holds(successor, std::vector<uint64_t>(100)));
 }
 
+TEST(Misuse, AnArrayFreedWithinAnEpochServesEarlierLoopsButNoLaterOne) {
+  Runtime rt;
+  const auto work = [&](size_t later) {
+    auto table = rt.array<uint64_t>(100);
+    const Scatter body{table.ref()};
+    auto epoch = rt.epoch();
+    epoch.for_each(500, body);
+    table = {};
+    epoch.for_each(later, body);
+    epoch.finish();
+  };
+  EXPECT_NO_THROW(work(0));
+  EXPECT_TRUE(fails_with({culprit(rt), "freed"}, [&] { work(at_fault(rt) ? 1 : 0); }));
+}
+
 TEST(Misuse, AMessageForAnArrayThatOnlyItsOwnerHasFreed) {
   Runtime rt;
   auto table = rt.array<uint64_t>(100);
