@@ -11,7 +11,7 @@
 namespace scree::detail {
 namespace {
 
-constexpr unsigned kBatchMessage = 1, kControlMessage = 2;
+constexpr unsigned kBatchMessage = 1, kControlMessage = 2, kWarmUpMessage = 3;
 constexpr u32 kControlInFlightPerPeer = 32;
 
 void check(ucs_status_t status, const char* what) {
@@ -130,6 +130,7 @@ class UcxTransport final : public Transport {
     receiver_ = &receiver;
     listen(kBatchMessage, on_batch);
     listen(kControlMessage, on_control);
+    listen(kWarmUpMessage, [](auto... /*message*/) { return UCS_OK; });
     peers_.resize(addresses.size());
     for (u32 pe = 0; pe < addresses.size(); ++pe) {
       Peer& peer = peers_[pe];
@@ -144,6 +145,7 @@ class UcxTransport final : public Transport {
       }
       check(ucp_ep_create(worker_.get(), &params, &peer.endpoint),
             text("connect to PE ", pe, " (see UCX_TLS and UCX_NET_DEVICES)").c_str());
+      if (peer.watched) warm_up(peer);
     }
   }
 
@@ -204,6 +206,17 @@ class UcxTransport final : public Transport {
     params.cb = callback;
     params.arg = this;
     check(ucp_worker_set_am_recv_handler(worker_.get(), &params), "set a message handler");
+  }
+
+  /// UCX puts off its handshake until the first message that is not short, and aborts the process if an
+  /// endpoint is closed in the middle of it. This has it happen first, before the hello that the start of a
+  /// job waits for.
+  void warm_up(Peer& peer) {
+    static constexpr u8 kFiller[16 << 10] = {};
+    ++peer.control_in_flight;
+    Send& send = new_send(peer.pe);
+    send.batch = nullptr;
+    start(send, kWarmUpMessage, kFiller);
   }
 
   Send& new_send(u32 pe) {
