@@ -16,7 +16,6 @@ enum class ControlType : u8 {
   // On rail 0, for the whole PE.
   piece,  // value: a collective's position; a PieceHeader and data follow
   abort,  // value: Failure::position; the message follows
-  abort_seen,
   heartbeat,
 };
 

@@ -63,9 +63,7 @@ JobState::JobState(u32 pe, u32 n_pes, PeMemory& memory, u64 origin)
       finishing(origin - 2),
       memory_(memory) {}
 
-void JobState::fail(const std::string& cause) {
-  fail(Failure{error_text(pe, cause), completed.load(), true});
-}
+void JobState::fail(const std::string& cause) { fail(Failure{error_text(pe, cause), completed.load()}); }
 
 void JobState::fail(Failure failure) {
   const std::lock_guard lock(mutex_);

@@ -27,8 +27,8 @@ struct Failure {
   /// The first collective that cannot complete. A PE that is still in an earlier one finishes it, so that all
   /// PEs throw from the same call.
   u64 position = 0;
-  /// Whether it is up to this PE to tell the others.
-  bool announce = false;
+  /// False only for a PE that went while the job was ending anyway.
+  bool announce = true;
   Clock::time_point noticed = Clock::now();
 };
 

@@ -72,8 +72,10 @@ void ControlPlane::piece_arrived(const ControlHeader& header, ByteView body) {
 void ControlPlane::control_arrived(const ControlHeader& header, ByteView body) {
   switch (header.type) {
     case ControlType::piece: return piece_arrived(header, body);
-    case ControlType::abort: job_.fail(Failure{string_from(body), header.value, false}); [[fallthrough]];
-    case ControlType::abort_seen: knows_[header.source] = true; return;
+    case ControlType::abort:
+      job_.fail(Failure{string_from(body), header.value});
+      knows_[header.source] = true;
+      return;
     case ControlType::heartbeat: silence_ = {}; return;
     default: throw Error("its type is unknown");
   }
@@ -88,11 +90,11 @@ void ControlPlane::peer_failed(u32 pe, const std::string& reason) {
                     job_.completed.load() + (expected ? 1 : 0), !expected});
 }
 
-/// Every PE tells every other that it knows. Several may have failed at once, and each of those stays until
-/// all have heard, also PEs that heard it from another and have left.
+/// Every PE tells every other, and stays until it has heard from all. One that left sooner could be reported
+/// as lost to a PE that does not know the real cause yet.
 void ControlPlane::announce_failure() {
   const Failure& failure = job_.failure();
-  if (!std::exchange(announced_, true)) {
+  if (failure.announce && !std::exchange(announced_, true)) {
     for (u32 pe = 0; pe < job_.n_pes; ++pe) {
       if (pe != job_.pe) to_tell_.push_back(pe);
     }
@@ -100,8 +102,7 @@ void ControlPlane::announce_failure() {
   const ByteView message =
       bytes_in(failure.message).first(std::min<std::size_t>(failure.message.size(), 4096));
   std::erase_if(to_tell_, [&](u32 pe) {
-    return failure.announce ? links_.send_control(pe, ControlType::abort, failure.position, message)
-                            : links_.send_control(pe, ControlType::abort_seen, 0);
+    return links_.send_control(pe, ControlType::abort, failure.position, message);
   });
 }
 

@@ -73,7 +73,7 @@ class ControlPlane final : public Post, public ControlSink {
   void control_arrived(const ControlHeader& header, ByteView body) override;
 
   // For any thread.
-  /// Whether this PE has failed the job, and some living PE has yet to confirm that it knows.
+  /// Whether the job has failed, and some living PE has yet to confirm that it knows.
   bool owes_news() const;
   void peer_failed(u32 pe, const std::string& reason) override;
 
