@@ -4,6 +4,7 @@
 #pragma clang system_header
 
 #define __CUDACC__
+#define __noinline__
 #include <__clang_cuda_builtin_vars.h>
 #include <cuda_runtime_api.h>
 
@@ -25,6 +26,3 @@ __device__ T __shfl_sync(unsigned, T, int);
 ATOMIC(atomicAdd) ATOMIC(atomicSub) ATOMIC(atomicMin) ATOMIC(atomicMax) ATOMIC(atomicAnd) ATOMIC(atomicOr)
 ATOMIC(atomicXor) ATOMIC(atomicExch) ATOMIC(atomicCAS)
 #undef ATOMIC
-
-extern "C" int cudaConfigureCall(dim3, dim3, size_t = 0, cudaStream_t = nullptr);
-extern "C" unsigned __cudaPushCallConfiguration(dim3, dim3, size_t = 0, void* = nullptr);

@@ -19,6 +19,7 @@ sed -n 's/^ *"file": "\(.*\)",\{0,1\}$/\1/p' "$build/compile_commands.json" |
   xargs -d '\n' -n 1 -P "$(build_jobs)" "${tidy[@]}" -p "$build" 2> >(grep -v 'warnings generated' >&2)
 
 # What only a CUDA build sees: the backend, and the device side of the headers.
+# tests/runtime/cuda_test.cu is left out, because Clang 14 crashes on GoogleTest in a device pass.
 cuda=${CUDA_HOME:-/usr/local/cuda}/include
 if [ ! -f "$cuda/cuda_runtime_api.h" ]; then
   echo "clang-tidy skips the CUDA-only code: there is no toolkit"
@@ -27,6 +28,6 @@ fi
 flags=(-std=c++20 -I. -Idevice/include -Iruntime/include "-I$build/runtime/include" -isystem "$cuda")
 "${tidy[@]}" runtime/backend/cuda.cpp -- "${flags[@]}" &
 backend=$!
-"${tidy[@]}" runtime/backend/cuda_kernels.cu tests/runtime/cuda_test.cu -- -Itools/lint "${flags[@]}" \
+"${tidy[@]}" runtime/backend/cuda_kernels.cu -- -Itools/lint "${flags[@]}" \
   -x cuda --cuda-device-only --cuda-gpu-arch=sm_75 -nocudainc -nocudalib -include cuda_runtime.h
 wait "$backend"
