@@ -1,4 +1,5 @@
 add_library(scree_host OBJECT
+  base/backoff.cpp
   bootstrap/launcher.cpp
   bootstrap/pmix.cpp
   bootstrap/rendezvous.cpp
@@ -10,7 +11,6 @@ add_library(scree_host OBJECT
   protocol/routes.cpp
   protocol/schedule.cpp
   proxy/aggregator.cpp
-  proxy/backoff.cpp
   proxy/control_plane.cpp
   proxy/forwarder.cpp
   proxy/inbox.cpp

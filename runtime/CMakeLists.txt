@@ -13,12 +13,14 @@ add_library(scree SHARED
   epoch.cpp
   exit_status.cpp
   fabric.cpp
-  machine.cpp
   memory.cpp
   reports.cpp
   runtime.cpp
   settings.cpp
   startup.cpp
+  system/id_list.cpp
+  system/locality.cpp
+  system/process_limits.cpp
   tracer.cpp)
 # It runs once, and optimising the JSON library would double the build.
 set_source_files_properties(reports.cpp PROPERTIES COMPILE_OPTIONS -O0)

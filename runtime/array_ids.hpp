@@ -6,7 +6,7 @@
 
 #include <scree/wire/head.hpp>
 
-#include "host/common.hpp"
+#include "host/base/types.hpp"
 
 namespace scree::detail {
 

@@ -4,8 +4,10 @@
 
 #include <scree/runtime.hpp>
 
+#include "host/base/bytes.hpp"
+#include "host/base/text.hpp"
 #include "runtime/core.hpp"
-#include "runtime/machine.hpp"
+#include "runtime/system/process_limits.hpp"
 
 namespace scree {
 namespace detail {

@@ -2,6 +2,8 @@
 
 #include <iostream>
 
+#include "host/base/bytes.hpp"
+#include "host/base/text.hpp"
 #include "runtime/reports.hpp"
 #include "runtime/settings.hpp"
 

@@ -3,12 +3,12 @@
 
 #include <scree/runtime.hpp>
 
-#include "host/lineage.hpp"
+#include "host/base/lineage.hpp"
 #include "runtime/backstop.hpp"
 #include "runtime/exit_status.hpp"
 #include "runtime/failure_watch.hpp"
-#include "runtime/node_name.hpp"
 #include "runtime/startup.hpp"
+#include "runtime/system/node_name.hpp"
 #include "runtime/tracer.hpp"
 
 namespace scree::detail {

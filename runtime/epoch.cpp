@@ -3,6 +3,8 @@
 
 #include <scree/detail/open_epoch.hpp>
 
+#include "host/base/bytes.hpp"
+#include "host/base/text.hpp"
 #include "runtime/core.hpp"
 
 namespace scree::detail {

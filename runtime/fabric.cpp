@@ -1,5 +1,7 @@
 #include "runtime/fabric.hpp"
 
+#include "host/base/bytes.hpp"
+#include "host/base/text.hpp"
 #include "runtime/exit_status.hpp"
 
 namespace scree::detail {

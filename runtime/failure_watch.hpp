@@ -5,6 +5,7 @@
 
 #include <iostream>
 
+#include "host/base/text.hpp"
 #include "runtime/fabric.hpp"
 
 namespace scree::detail {

@@ -3,9 +3,11 @@
 
 #include <scree/detail/storage.hpp>
 
+#include "host/base/bytes.hpp"
+#include "host/base/text.hpp"
 #include "runtime/array_ids.hpp"
 #include "runtime/core.hpp"
-#include "runtime/machine.hpp"
+#include "runtime/system/process_limits.hpp"
 
 namespace scree::detail {
 namespace {

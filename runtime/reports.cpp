@@ -10,6 +10,8 @@
 
 #include <scree/version.hpp>
 
+#include "host/base/bytes.hpp"
+#include "host/base/text.hpp"
 #include "runtime/core.hpp"
 
 namespace scree::detail {

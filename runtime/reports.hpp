@@ -1,7 +1,7 @@
 // The files of SCREE_STATS and SCREE_TRACE. Each PE makes its part, and PE 0 joins and writes them.
 #pragma once
 
-#include "host/common.hpp"
+#include "host/base/types.hpp"
 
 namespace scree::detail {
 

@@ -1,7 +1,7 @@
 #include <scree/runtime.hpp>
 
 #include "runtime/core.hpp"
-#include "runtime/machine.hpp"
+#include "runtime/system/process_limits.hpp"
 
 namespace scree {
 

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "host/base/text.hpp"
 #include "host/bootstrap/launcher_protocol.hpp"
 
 namespace scree {

@@ -8,12 +8,14 @@
 
 #include <scree/detail/this_compiler.hpp>
 
+#include "host/base/bytes.hpp"
+#include "host/base/text.hpp"
 #include "runtime/exit_status.hpp"
-#include "runtime/machine.hpp"
-#include "runtime/node_name.hpp"
 #include "runtime/reports.hpp"
 #include "runtime/settings.hpp"
-#include "runtime/topology/locality.hpp"
+#include "runtime/system/locality.hpp"
+#include "runtime/system/node_name.hpp"
+#include "runtime/system/process_limits.hpp"
 
 namespace scree::detail {
 namespace {

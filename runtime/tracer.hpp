@@ -1,7 +1,7 @@
 // Marks what the host thread does: on SCREE_TRACE's timeline, and as NVTX ranges for Nsight.
 #pragma once
 
-#include "host/timeline.hpp"
+#include "host/base/timeline.hpp"
 
 namespace scree::detail {
 

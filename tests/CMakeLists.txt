@@ -74,7 +74,7 @@ endif()
 test_program(unit_tests
   device/distribution_test.cpp host/adapters_test.cpp host/batch_test.cpp host/collective_test.cpp host/flag_test.cpp
   host/protocol_test.cpp host/rail_test.cpp host/ring_test.cpp host/routing_test.cpp host/transport_test.cpp
-  runtime/array_ids_test.cpp runtime/machine_test.cpp runtime/settings_test.cpp)
+  runtime/array_ids_test.cpp runtime/process_limits_test.cpp runtime/settings_test.cpp)
 target_link_libraries(unit_tests PRIVATE scree_dependency::UCX scree_dependency::Verbs)
 scree_test(unit cpu $<TARGET_FILE:unit_tests>)
 

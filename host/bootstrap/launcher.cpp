@@ -7,6 +7,8 @@
 #include <csignal>
 #include <mutex>
 
+#include "host/base/bytes.hpp"
+#include "host/base/text.hpp"
 #include "host/bootstrap/launcher_protocol.hpp"
 #include "host/bootstrap/rendezvous.hpp"
 

@@ -6,7 +6,7 @@
 // cause is a PE that is gone.
 #pragma once
 
-#include "host/common.hpp"
+#include "host/base/bytes.hpp"
 
 namespace scree::detail {
 

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <optional>
 
-#include "host/common.hpp"
+#include "host/base/text.hpp"
 
 namespace scree::detail {
 

@@ -6,8 +6,10 @@
 #include <future>
 #include <random>
 
+#include "host/base/bytes.hpp"
+#include "host/base/lineage.hpp"
+#include "host/base/text.hpp"
 #include "host/bootstrap/rendezvous.hpp"
-#include "host/lineage.hpp"
 
 namespace scree::detail {
 namespace {

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "host/base/text.hpp"
 #include "host/bootstrap/launcher_protocol.hpp"
 #include "host/bootstrap/other_launchers.hpp"
 

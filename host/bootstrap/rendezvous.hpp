@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "host/common.hpp"
+#include "host/base/types.hpp"
 
 namespace scree::detail {
 

@@ -1,4 +1,5 @@
 #include "host/protocol/call.hpp"
+#include "host/base/text.hpp"
 
 namespace scree::detail {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/common.hpp"
+#include "host/base/types.hpp"
 
 namespace scree::detail {
 

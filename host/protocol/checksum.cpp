@@ -2,7 +2,7 @@
 // or two words, and cost a fraction of a CRC.
 #include "host/protocol/checksum.hpp"
 
-#include "host/cpu_features.hpp"
+#include "host/base/cpu_features.hpp"
 
 namespace scree::detail {
 namespace {

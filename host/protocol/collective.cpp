@@ -1,4 +1,5 @@
 #include "host/protocol/collective.hpp"
+#include "host/base/bytes.hpp"
 
 namespace scree::detail {
 namespace {

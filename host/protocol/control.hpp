@@ -3,7 +3,7 @@
 
 #include <scree/wire/batch.hpp>
 
-#include "host/common.hpp"
+#include "host/base/types.hpp"
 
 namespace scree::detail {
 

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "host/common.hpp"
+#include "host/base/types.hpp"
 
 namespace scree::detail {
 

@@ -6,7 +6,7 @@
 // yielded or been down since the last, so rounds go on even if some flag is up at every moment.
 #pragma once
 
-#include "host/common.hpp"
+#include "host/base/types.hpp"
 
 namespace scree::detail {
 

@@ -1,4 +1,5 @@
 #include "host/protocol/job_state.hpp"
+#include "host/base/text.hpp"
 
 namespace scree::detail {
 namespace {

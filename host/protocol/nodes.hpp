@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "host/common.hpp"
+#include "host/base/types.hpp"
 
 namespace scree::detail {
 

@@ -8,7 +8,7 @@
 #include <optional>
 #include <utility>
 
-#include "host/common.hpp"
+#include "host/base/types.hpp"
 
 namespace scree::detail {
 

@@ -4,7 +4,7 @@
 // before it can leave, and as applied only after all that it caused counts as sent.
 #pragma once
 
-#include "host/common.hpp"
+#include "host/base/types.hpp"
 
 namespace scree::detail {
 

@@ -1,4 +1,5 @@
 #include "host/proxy/control_plane.hpp"
+#include "host/base/bytes.hpp"
 
 namespace scree::detail {
 

@@ -1,5 +1,6 @@
 #include "host/proxy/forwarder.hpp"
 
+#include "host/base/text.hpp"
 #include "host/protocol/batch_check.hpp"
 #include "host/protocol/segment.hpp"
 

@@ -1,5 +1,6 @@
 #include "host/proxy/inbox.hpp"
 
+#include "host/base/text.hpp"
 #include "host/protocol/batch_check.hpp"
 
 namespace scree::detail {

@@ -1,5 +1,7 @@
 #include "host/proxy/links.hpp"
 
+#include "host/base/bytes.hpp"
+#include "host/base/text.hpp"
 #include "host/protocol/batch_check.hpp"
 #include "host/protocol/checksum.hpp"
 

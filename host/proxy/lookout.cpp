@@ -1,4 +1,6 @@
 #include "host/proxy/lookout.hpp"
+#include "host/base/bytes.hpp"
+#include "host/base/text.hpp"
 
 namespace scree::detail {
 

@@ -1,4 +1,5 @@
 #include "host/proxy/proxy.hpp"
+#include "host/base/text.hpp"
 
 #include <pthread.h>
 

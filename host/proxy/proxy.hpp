@@ -3,7 +3,7 @@
 
 #include <thread>
 
-#include "host/proxy/backoff.hpp"
+#include "host/base/backoff.hpp"
 #include "host/proxy/control_plane.hpp"
 #include "host/proxy/rail.hpp"
 

@@ -1,4 +1,5 @@
 #include "host/proxy/rail.hpp"
+#include "host/base/text.hpp"
 
 namespace scree::detail {
 namespace {

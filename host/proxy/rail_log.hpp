@@ -1,8 +1,8 @@
 // The time that a rail spends stalled, and its timeline, for SCREE_STATS and SCREE_TRACE.
 #pragma once
 
+#include "host/base/timeline.hpp"
 #include "host/proxy/rail_options.hpp"
-#include "host/timeline.hpp"
 
 namespace scree::detail {
 

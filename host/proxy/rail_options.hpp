@@ -5,7 +5,7 @@
 #include <atomic>
 #include <functional>
 
-#include "host/common.hpp"
+#include "host/base/types.hpp"
 
 namespace scree::detail {
 

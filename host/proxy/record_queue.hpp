@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "host/common.hpp"
+#include "host/base/types.hpp"
 #include "host/protocol/record.hpp"
 
 namespace scree::detail {

@@ -6,7 +6,7 @@
 
 #include <scree/wire/channel.hpp>
 
-#include "host/common.hpp"
+#include "host/base/types.hpp"
 #include "host/protocol/record.hpp"
 
 namespace scree::detail {

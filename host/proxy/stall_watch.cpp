@@ -1,4 +1,6 @@
 #include "host/proxy/stall_watch.hpp"
+#include "host/base/bytes.hpp"
+#include "host/base/text.hpp"
 
 #include <iostream>
 

@@ -1,4 +1,5 @@
 #include "host/transport/rdma_ports.hpp"
+#include "host/base/text.hpp"
 
 #include <algorithm>
 #include <fstream>

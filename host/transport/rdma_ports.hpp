@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "host/common.hpp"
+#include "host/base/text.hpp"
 
 namespace scree::detail {
 

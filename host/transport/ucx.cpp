@@ -1,6 +1,7 @@
 // UCX active messages: shared memory, TCP, InfiniBand and RoCE.
 #include <deque>
 
+#include "host/base/text.hpp"
 #include "host/transport/ucx_context.hpp"
 
 namespace scree::detail {

@@ -1,4 +1,5 @@
 #include "host/transport/ucx_context.hpp"
+#include "host/base/text.hpp"
 
 #include <bit>
 #include <cstdlib>

@@ -9,6 +9,8 @@
 #include <array>
 #include <bit>
 
+#include "host/base/bytes.hpp"
+#include "host/base/text.hpp"
 #include "host/transport/verbs_port.hpp"
 #include "host/transport/verbs_rules.hpp"
 

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "host/base/text.hpp"
 #include "host/transport/verbs_rules.hpp"
 
 namespace scree::detail {

@@ -9,7 +9,7 @@
 #include <optional>
 #include <thread>
 
-#include "host/common.hpp"
+#include "host/base/types.hpp"
 
 namespace scree::detail {
 

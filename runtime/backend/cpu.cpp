@@ -3,8 +3,9 @@
 
 #include <cstdlib>
 
+#include "host/base/text.hpp"
 #include "runtime/backend/cpu_worker.hpp"
-#include "runtime/machine.hpp"
+#include "runtime/system/process_limits.hpp"
 
 namespace scree::detail {
 namespace {

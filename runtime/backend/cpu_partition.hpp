@@ -7,7 +7,7 @@
 
 #include <scree/wire/base.hpp>
 
-#include "host/cpu_features.hpp"
+#include "host/base/cpu_features.hpp"
 
 #ifdef __x86_64__
 #include <immintrin.h>

@@ -1,5 +1,6 @@
 #include "runtime/backend/cpu_worker.hpp"
 
+#include "host/base/text.hpp"
 #include "runtime/backend/cpu_apply.hpp"
 
 namespace scree::detail {

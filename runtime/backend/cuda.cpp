@@ -3,10 +3,11 @@
 
 #include <scree/detail/gpu_state.hpp>
 
+#include "host/base/text.hpp"
 #include "runtime/backend/cuda_loader.hpp"
 #include "runtime/backend/device.hpp"
-#include "runtime/machine.hpp"
-#include "runtime/topology/locality.hpp"
+#include "runtime/system/locality.hpp"
+#include "runtime/system/process_limits.hpp"
 
 namespace scree::detail {
 namespace {

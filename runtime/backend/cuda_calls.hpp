@@ -3,7 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "host/common.hpp"
+#include "host/base/text.hpp"
 
 namespace scree::detail {
 

@@ -1,6 +1,7 @@
 // What CUDA says of this machine's GPUs: whether one can be used, and how it is shared.
 #include <charconv>
 
+#include "host/base/text.hpp"
 #include "runtime/backend/cuda_calls.hpp"
 #include "runtime/backend/device.hpp"
 

@@ -1,6 +1,4 @@
-target_sources(scree PRIVATE id_list.cpp locality.cpp)
-
-# The rest is for scree-topo, which has no threads for ThreadSanitizer to watch.
+# This is for scree-topo, which has no threads for ThreadSanitizer to watch.
 if(NOT SCREE_BUILD_PROGRAMS OR SCREE_SANITIZE STREQUAL thread)
   return()
 endif()
@@ -10,7 +8,7 @@ add_library(scree_topology STATIC
   discovery.cpp
   hwloc_survey.cpp
   hwloc_tree.cpp
-  id_list.cpp
+  ../system/id_list.cpp
   nvml_survey.cpp
   pattern.cpp
   placement.cpp

@@ -1,5 +1,6 @@
 #include "runtime/topology/discovery.hpp"
 
+#include "host/base/text.hpp"
 #include "runtime/topology/hwloc_survey.hpp"
 #include "runtime/topology/nvml_survey.hpp"
 #include "runtime/topology/smi_reader.hpp"

@@ -1,4 +1,5 @@
 #include "runtime/topology/hwloc_survey.hpp"
+#include "host/base/text.hpp"
 
 #include <hwloc.h>
 

@@ -8,6 +8,7 @@
 
 #include <cstdlib>
 
+#include "host/base/text.hpp"
 #include "runtime/topology/xml_outline.hpp"
 
 namespace scree::detail::topo {

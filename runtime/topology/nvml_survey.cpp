@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "host/base/text.hpp"
 #include "runtime/topology/hwloc_survey.hpp"
 #include "runtime/topology/nvml_api.hpp"
 

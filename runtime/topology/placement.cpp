@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/base/text.hpp"
 #include "runtime/topology/search.hpp"
 #include "runtime/topology/text_file.hpp"
 

@@ -1,4 +1,6 @@
 #include "runtime/topology/text_file.hpp"
+#include "host/base/bytes.hpp"
+#include "host/base/text.hpp"
 
 #include <iconv.h>
 

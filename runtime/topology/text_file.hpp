@@ -1,7 +1,7 @@
 // A small text file, whichever system saved it, and errors that point into it.
 #pragma once
 
-#include "host/common.hpp"
+#include "host/base/text.hpp"
 
 namespace scree::detail::topo {
 

@@ -3,8 +3,8 @@
 
 #include <array>
 
-#include "host/common.hpp"
-#include "runtime/topology/id_list.hpp"
+#include "host/base/text.hpp"
+#include "runtime/system/id_list.hpp"
 
 namespace scree::detail::topo {
 

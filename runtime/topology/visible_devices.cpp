@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/base/text.hpp"
 #include "runtime/topology/text_file.hpp"
 
 namespace scree::detail::topo {

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "host/common.hpp"
+#include "host/base/text.hpp"
 #include "tests/support/command.hpp"
 
 namespace scree::test {

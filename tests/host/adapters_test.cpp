@@ -1,6 +1,7 @@
 // The choice of RDMA ports and of their parameters, on made-up machines and fabrics.
 #include <gtest/gtest.h>
 
+#include "host/base/text.hpp"
 #include "host/transport/ucx_context.hpp"
 #include "host/transport/verbs_rules.hpp"
 #include "tests/support/fake_root.hpp"

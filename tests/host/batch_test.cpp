@@ -3,6 +3,7 @@
 
 #include <scree/detail/apply.hpp>
 
+#include "host/base/bytes.hpp"
 #include "host/protocol/checksum.hpp"
 #include "tests/support/bench.hpp"
 

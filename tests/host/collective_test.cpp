@@ -8,6 +8,7 @@
 #include <map>
 #include <random>
 
+#include "host/base/bytes.hpp"
 #include "tests/support/layouts.hpp"
 
 namespace scree::test {

@@ -6,6 +6,7 @@
 #include <set>
 #include <thread>
 
+#include "host/base/text.hpp"
 #include "host/transport/transport.hpp"
 #include "tests/support/memory_network.hpp"
 

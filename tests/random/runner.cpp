@@ -1,6 +1,7 @@
 #include "tests/random/runner.hpp"
 
-#include "host/common.hpp"
+#include "host/base/bytes.hpp"
+#include "host/base/text.hpp"
 #include "tests/random/interpreter.hpp"
 
 namespace scree::test::programs {

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "host/base/text.hpp"
 #include "runtime/startup.hpp"
 #include "tests/support/layouts.hpp"
 #include "tests/support/memory_network.hpp"

@@ -1,8 +1,9 @@
-#include "runtime/topology/locality.hpp"
+#include "runtime/system/locality.hpp"
 
 #include <thread>
 
-#include "runtime/machine.hpp"
+#include "host/base/text.hpp"
+#include "runtime/system/process_limits.hpp"
 #include "tests/topology/machines.hpp"
 
 namespace scree::detail::topo {

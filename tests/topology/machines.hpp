@@ -8,6 +8,7 @@
 #include <fstream>
 #include <functional>
 
+#include "host/base/text.hpp"
 #include "runtime/topology/discovery.hpp"
 
 namespace scree::detail::topo {

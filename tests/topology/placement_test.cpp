@@ -3,6 +3,7 @@
 #include <numeric>
 #include <random>
 
+#include "host/base/text.hpp"
 #include "tests/topology/machines.hpp"
 
 namespace scree::detail::topo {

@@ -7,7 +7,8 @@
 
 #include <scree/version.hpp>
 
-#include "runtime/machine.hpp"
+#include "host/base/text.hpp"
+#include "runtime/system/process_limits.hpp"
 #include "tools/bench/suites/suites.hpp"
 
 namespace scree::bench {

@@ -4,6 +4,7 @@
 
 #include <scree/version.hpp>
 
+#include "host/base/text.hpp"
 #include "host/bootstrap/rendezvous.hpp"
 #include "tools/bench/describe.hpp"
 #include "tools/bench/report/findings.hpp"

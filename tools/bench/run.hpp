@@ -3,7 +3,7 @@
 
 #include <scree/runtime.hpp>
 
-#include "host/common.hpp"
+#include "host/base/types.hpp"
 #include "tools/bench/report/report.hpp"
 
 namespace scree::bench {

@@ -3,6 +3,8 @@
 #include <numeric>
 #include <random>
 
+#include "host/base/bytes.hpp"
+#include "host/base/text.hpp"
 #include "runtime/core.hpp"
 
 namespace scree::bench {

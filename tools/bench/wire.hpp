@@ -6,7 +6,7 @@
 
 #include <scree/runtime.hpp>
 
-#include "host/proxy/backoff.hpp"
+#include "host/base/backoff.hpp"
 #include "host/transport/transport.hpp"
 #include "tools/bench/run.hpp"
 

@@ -6,9 +6,10 @@
 #include <map>
 #include <set>
 
+#include "host/base/text.hpp"
 #include "host/transport/rdma_ports.hpp"
 #include "runtime/backend/device.hpp"
-#include "runtime/machine.hpp"
+#include "runtime/system/process_limits.hpp"
 #include "runtime/topology/discovery.hpp"
 #include "tools/check/finding.hpp"
 

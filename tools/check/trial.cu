@@ -3,8 +3,9 @@
 
 #include <scree/scree.hpp>
 
+#include "host/base/text.hpp"
 #include "runtime/core.hpp"
-#include "runtime/machine.hpp"
+#include "runtime/system/process_limits.hpp"
 #include "tools/check/finding.hpp"
 
 namespace scree::detail::check {

@@ -13,6 +13,7 @@
 #include <scree/config.hpp>
 #include <scree/error.hpp>
 
+#include "host/base/text.hpp"
 #include "host/bootstrap/other_launchers.hpp"
 #include "tools/run/switchboard.hpp"
 

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <iostream>
 
-#include "host/common.hpp"
+#include "host/base/text.hpp"
 #include "tools/run/job.hpp"
 
 namespace {

@@ -11,6 +11,7 @@
 #include <fstream>
 #include <system_error>
 
+#include "host/base/text.hpp"
 #include "host/bootstrap/launcher_protocol.hpp"
 
 namespace scree::run {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "host/base/bytes.hpp"
 #include "host/bootstrap/rendezvous.hpp"
 
 namespace scree::run {

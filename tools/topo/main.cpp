@@ -4,6 +4,7 @@
 #include <fstream>
 #include <iostream>
 
+#include "host/base/text.hpp"
 #include "runtime/topology/discovery.hpp"
 #include "runtime/topology/visible_devices.hpp"
 #include "tools/topo/options.hpp"

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <set>
 
+#include "host/base/text.hpp"
 #include "runtime/topology/text_file.hpp"
 #include "tools/topo/report.hpp"
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <iomanip>
 
+#include "host/base/text.hpp"
 #include "runtime/topology/text_file.hpp"
 #include "tools/topo/report.hpp"
 

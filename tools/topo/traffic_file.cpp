@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "host/base/text.hpp"
 #include "runtime/topology/topology.hpp"
 
 namespace scree::detail::topo {

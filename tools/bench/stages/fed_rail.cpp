@@ -5,6 +5,7 @@
 #include <scree/detail/run_reader.hpp>
 #include <scree/detail/tile_shape.hpp>
 
+#include "host/base/bytes.hpp"
 #include "host/proxy/rail.hpp"
 #include "tools/bench/stages/memory.hpp"
 

@@ -1,5 +1,6 @@
 // scree-bench sweep: varies one setting after another, and keeps a value only if it clearly wins.
-#include "runtime/machine.hpp"
+#include "host/base/text.hpp"
+#include "runtime/system/process_limits.hpp"
 #include "tools/bench/describe.hpp"
 #include "tools/bench/report/findings.hpp"
 #include "tools/bench/report/format.hpp"

@@ -1,4 +1,4 @@
-#include "host/proxy/backoff.hpp"
+#include "host/base/backoff.hpp"
 
 #include <algorithm>
 #include <thread>

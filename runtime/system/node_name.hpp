@@ -1,7 +1,7 @@
 // The name of this PE's node, which changes if something moves the process.
 #pragma once
 
-#include "runtime/machine.hpp"
+#include "runtime/system/process_limits.hpp"
 
 namespace scree::detail {
 

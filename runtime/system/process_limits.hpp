@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-#include "host/common.hpp"
+#include "host/base/types.hpp"
 
 namespace scree::detail {
 

@@ -1,4 +1,4 @@
-#include "runtime/machine.hpp"
+#include "runtime/system/process_limits.hpp"
 
 #include <gtest/gtest.h>
 

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <optional>
 
-#include "host/common.hpp"
+#include "host/base/types.hpp"
 
 namespace scree::detail {
 

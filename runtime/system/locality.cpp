@@ -1,11 +1,11 @@
-#include "runtime/topology/locality.hpp"
+#include "runtime/system/locality.hpp"
 
 #include <algorithm>
 #include <cctype>
 #include <fstream>
 
-#include "runtime/machine.hpp"
-#include "runtime/topology/id_list.hpp"
+#include "runtime/system/id_list.hpp"
+#include "runtime/system/process_limits.hpp"
 
 namespace scree::detail::topo {
 

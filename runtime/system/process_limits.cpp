@@ -1,4 +1,5 @@
-#include "runtime/machine.hpp"
+#include "runtime/system/process_limits.hpp"
+#include "host/base/text.hpp"
 
 #include <sys/resource.h>
 #include <unistd.h>

@@ -6,7 +6,7 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "host/common.hpp"
+#include "host/base/types.hpp"
 
 namespace scree::detail {
 

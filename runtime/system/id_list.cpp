@@ -1,4 +1,4 @@
-#include "runtime/topology/id_list.hpp"
+#include "runtime/system/id_list.hpp"
 
 #include <algorithm>
 #include <charconv>
