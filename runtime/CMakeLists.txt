@@ -2,34 +2,34 @@ configure_file(version.hpp.in include/scree/version.hpp @ONLY)
 
 # Shared, so that programs need not know of UCX or PMIx.
 add_library(scree SHARED
-  backend/cpu.cpp
-  backend/cpu_apply.cpp
-  backend/cpu_publish.cpp
-  backend/cpu_worker.cpp
-  backend/cuda_registry.cpp
+  backend/cpu/memory.cpp
+  backend/cpu/apply.cpp
+  backend/cpu/publisher.cpp
+  backend/cpu/executor.cpp
+  backend/cuda/registry.cpp
   backstop.cpp
   collectives.cpp
   core.cpp
   epoch.cpp
-  exit_status.cpp
+  failure/exit_status.cpp
   fabric.cpp
   memory.cpp
-  reports.cpp
+  observe/reports.cpp
   runtime.cpp
   settings.cpp
   startup.cpp
   system/id_list.cpp
   system/locality.cpp
   system/process_limits.cpp
-  tracer.cpp)
+  observe/tracer.cpp)
 # It runs once, and optimising the JSON library would double the build.
-set_source_files_properties(reports.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(observe/reports.cpp PROPERTIES COMPILE_OPTIONS -O0)
 add_library(scree::scree ALIAS scree)
 if(SCREE_CUDA)
-  target_sources(scree PRIVATE backend/cuda.cpp backend/cuda_kernels.cu backend/cuda_survey.cpp backend/cuda_waiter.cpp)
+  target_sources(scree PRIVATE backend/cuda/executor.cpp backend/cuda/kernels.cu backend/cuda/survey.cpp backend/cuda/waiter.cpp)
   target_link_libraries(scree PRIVATE CUDA::cudart)
 else()
-  target_sources(scree PRIVATE backend/no_cuda.cpp)
+  target_sources(scree PRIVATE backend/cuda/absent.cpp)
 endif()
 
 add_subdirectory(topology)

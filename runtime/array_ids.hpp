@@ -19,13 +19,13 @@ struct IdHistory {
 };
 
 /// What the PEs settle before an array is made.
-struct Vacancy {
+struct FreeSlots {
   static constexpr u64 kSerials = (u64{1} << Head::kTargetBits) / kMaxArrays - 1;
 
   IdHistory history;
   Slots taken = {};  // PEs destroy their arrays at different times.
 
-  void merge(const Vacancy& other) {
+  void merge(const FreeSlots& other) {
     if (other.history.serial > history.serial) history = other.history;
     taken |= other.taken;
   }

@@ -29,7 +29,7 @@ void Backstop::epoch_opened() {
 }
 
 void Backstop::run() {
-  pthread_setname_np(pthread_self(), "scree-backstop");
+  pthread_setname_np(pthread_self(), "scree-progress");
   u64 last_epoch = fabric_.job().epoch;
   std::optional<u64> stood_at;
   StandbyPeriod standby(2ms);
@@ -65,7 +65,7 @@ void Backstop::check_kernels() {
 /// Stays at it while messages keep coming: their sender may be waiting for each answer.
 void Backstop::serve() {
   try {
-    Backoff backoff(fabric_.options().crowded);
+    Backoff backoff(fabric_.options().oversubscribed);
     for (auto last_work = Clock::now(); needed() && Clock::now() - last_work < 20ms;) {
       if (device_.drain()) {
         backoff.reset();

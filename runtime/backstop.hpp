@@ -2,7 +2,7 @@
 // helping. It is a thread of its own because it calls CUDA, which a proxy never may.
 #pragma once
 
-#include "runtime/backend/device.hpp"
+#include "runtime/backend/backend.hpp"
 
 namespace scree::detail {
 

@@ -132,7 +132,7 @@ void Storage::gather_bytes(int root, const Room& room) const {
     Bytes own((own_end - own_first) * element_bytes_);
     core_->copy(own.data(), static_cast<const u8*>(view_.elements) + own_first * element_bytes_, own.size());
     Collective done =
-        core_->collective({call, is_root || own.empty() ? Bytes{} : signed_part(pe, own)}, root);
+        core_->collective({call, is_root || own.empty() ? Bytes{} : tagged_part(pe, own)}, root);
     if (!is_root) continue;
 
     std::vector<ByteView> parts = parts_by_pe(done.data(), n_pes);
@@ -194,7 +194,7 @@ void Runtime::gather_bytes(const void* data, std::size_t count, std::size_t elem
   const std::size_t slice = detail::slice_bytes(n_pes);
   Bytes round;
   const auto gather = [&](ByteView part) {
-    round = std::move(core_->collective({call, detail::signed_part(core_->pe(), part)}).data());
+    round = std::move(core_->collective({call, detail::tagged_part(core_->pe(), part)}).data());
     return detail::parts_by_pe(round, n_pes);
   };
 
@@ -247,14 +247,14 @@ void Runtime::exchange_bytes(const void* data, std::size_t count, std::size_t el
   const auto longest = detail::read_as<u64>(opened.data());
   const u64 own_length = parts[own].size();
   std::vector<ByteView> slices(n_pes, detail::bytes_of(own_length));
-  for (const Collective::Parcel& parcel : opened.incoming()) slices[parcel.peer] = parcel.data;
+  for (const Collective::DirectPart& part : opened.incoming()) slices[part.peer] = part.data;
   const detail::Concatenation all(slices);
   const std::size_t total = all.bytes() / element_bytes;
   u8* result =
       longest > slice ? detail::agree_on_room(*core_, call, room, total, 1) : static_cast<u8*>(room(total));
   all.store(result, own, 0, own_length, parts[own]);
-  for (const Collective::Parcel& parcel : opened.incoming())
-    all.store(result, parcel.peer, 0, slice, slices[parcel.peer]);
+  for (const Collective::DirectPart& part : opened.incoming())
+    all.store(result, part.peer, 0, slice, slices[part.peer]);
 
   for (std::size_t first = slice; first < longest; first += slice) {
     Collective::Plan next{call};
@@ -265,8 +265,8 @@ void Runtime::exchange_bytes(const void* data, std::size_t count, std::size_t el
       if (first < all.length(peer)) next.incoming.push_back({peer, {}});
     }
     Collective done = core_->collective(std::move(next));
-    for (const Collective::Parcel& parcel : done.incoming())
-      all.store(result, parcel.peer, first, slice, parcel.data);
+    for (const Collective::DirectPart& part : done.incoming())
+      all.store(result, part.peer, first, slice, part.data);
   }
 }
 

@@ -4,7 +4,7 @@
 
 #include "host/base/bytes.hpp"
 #include "host/base/text.hpp"
-#include "runtime/reports.hpp"
+#include "runtime/observe/reports.hpp"
 #include "runtime/settings.hpp"
 
 namespace scree::detail {
@@ -24,7 +24,7 @@ Core::Core(const Config* config, const Hooks& hooks)
       backstop_(std::in_place, fabric(), device()),
       termination_(starting_counts(fabric())) {
   try {
-    if (!drafts_) throw std::bad_alloc();
+    if (!stages_) throw std::bad_alloc();
     if (device().backend() == Backend::cuda) failure_watch_.emplace(fabric().job());
     fabric().await_greetings();
     collective({{Call::Kind::start}});
@@ -76,14 +76,14 @@ void Core::leave(bool unwinding) noexcept {
   const auto complain = [](const std::string& words) { std::cerr << text(words, '\n'); };
   Bytes reports;
   try {
-    const Bytes own = reported && !fabric().job().failed() ? signed_part(pe(), report_of(*this)) : Bytes{};
+    const Bytes own = reported && !fabric().job().failed() ? tagged_part(pe(), report_of(*this)) : Bytes{};
     reports = std::move(collective({{Call::Kind::stop}, own}, 0).data());
-    // Up to here a PE that ends is lost. Now all are on their way out, and none needs to pass letters on for
+    // Up to here a PE that ends is lost. Now all are on their way out, and none needs to pass messages on for
     // more than this last barrier.
     fabric().expect_departures();
     const Routes& routes = fabric().job().routes;
     fabric().run({{Call::Kind::stop}}, routes.two_hop() ? schedule_among_neighbours(routes) : schedule_,
-                 [&] { return fabric().stand_in(); });
+                 [&] { return fabric().poll_inline(); });
   } catch (const std::exception& error) {
     const bool harmless = fabric().job().failed() && !fabric().job().failure().announce;
     if (!raised && !harmless && std::uncaught_exceptions() == 0) {
@@ -112,7 +112,7 @@ Collective Core::collective(Collective::Plan plan, std::optional<u32> root) {
   const Schedule& schedule = root ? rooted : schedule_;
 
   return minding_kernels([&] {
-    if (!epoch_) return fabric().run(std::move(plan), schedule, [&] { return fabric().stand_in(); });
+    if (!epoch_) return fabric().run(std::move(plan), schedule, [&] { return fabric().poll_inline(); });
     const Backstop::Attended attended(*backstop_);
     device().publish_host_sends();
     return fabric().run(std::move(plan), schedule,
@@ -127,7 +127,7 @@ void Core::refresh_topology(const std::optional<std::string>& node_name) {
   }
   if (node_name) node_name_.give(*node_name);
   member_.config.node = node_name_.now(true);
-  Collective done = collective({{Call::Kind::refresh_topology}, signed_part(pe(), bytes_in(config().node))});
+  Collective done = collective({{Call::Kind::refresh_topology}, tagged_part(pe(), bytes_in(config().node))});
   std::vector<std::string> names;
   for (const ByteView name : parts_by_pe(done.data(), n_pes())) names.push_back(string_from(name));
   schedule_ = schedule_for(pe(), member_.nodes.emplace(names));

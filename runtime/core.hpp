@@ -5,11 +5,11 @@
 
 #include "host/base/lineage.hpp"
 #include "runtime/backstop.hpp"
-#include "runtime/exit_status.hpp"
-#include "runtime/failure_watch.hpp"
+#include "runtime/failure/exit_status.hpp"
+#include "runtime/failure/watchdog.hpp"
+#include "runtime/observe/tracer.hpp"
 #include "runtime/startup.hpp"
 #include "runtime/system/node_name.hpp"
-#include "runtime/tracer.hpp"
 
 namespace scree::detail {
 
@@ -52,7 +52,7 @@ class Core : public std::enable_shared_from_this<Core> {
   void copy(void* to, const void* from, std::size_t bytes);
 
   // Epochs; in epoch.cpp.
-  Link open_epoch(const HandlerCode& code, std::optional<CUstream_st*> stream);
+  ContextState open_epoch(const HandlerCode& code, std::optional<CUstream_st*> stream);
   bool is_open(u64 epoch) const { return epoch_ && epoch_->id == epoch; }
   void context_escapes() { epoch_->context_escaped = true; }
   void run_loop(const LoopCode& loop);
@@ -88,8 +88,8 @@ class Core : public std::enable_shared_from_this<Core> {
   void await_termination();
   void close_epoch() noexcept;
 
-  // The table is sparse, and calloc leaves the pages of its closed drafts untouched.
-  Handle<Draft, std::free> drafts_{static_cast<Draft*>(std::calloc(Draft::kSlots, sizeof(Draft)))};
+  // The table is sparse, and calloc leaves the pages of its closed stages untouched.
+  Handle<Stage, std::free> stages_{static_cast<Stage*>(std::calloc(Stage::kSlots, sizeof(Stage)))};
   const Lineage lineage_;
   Membership member_;
   NodeName node_name_;

@@ -39,7 +39,7 @@ void add_counts(Bytes& lower, const Bytes& upper) {
 
 }  // namespace
 
-Link Core::open_epoch(const HandlerCode& code, std::optional<CUstream_st*> stream) {
+ContextState Core::open_epoch(const HandlerCode& code, std::optional<CUstream_st*> stream) {
   require_own_process();
   JobState& job = fabric().job();
   if (epoch_) fabric().fail("an epoch was opened before the last one's finish()");
@@ -51,26 +51,27 @@ Link Core::open_epoch(const HandlerCode& code, std::optional<CUstream_st*> strea
         "need the host; end the capture first, or use another stream");
   }
 
-  Link link = fabric().link();
-  link.epoch = job.completed;
-  link.drafts = drafts_.get();
-  minding_kernels([&] { fabric().guard([&] { device().open(link, code, stream); }); });
+  ContextState context = fabric().link();
+  context.epoch = job.completed;
+  context.stages = stages_.get();
+  minding_kernels([&] { fabric().guard([&] { device().open(context, code, stream); }); });
 
   for (std::size_t k = 0; k < kMaxHandlers; ++k) {
     job.message_bytes[k].store(k < code.messages.size() ? code.messages[k].bytes : 0,
                                std::memory_order_relaxed);
   }
   job.handlers.store(hash_of(code.messages), std::memory_order_relaxed);
-  job.epoch.store(link.epoch,
+  job.epoch.store(context.epoch,
                   std::memory_order_release);  // pairs with the acquires in Inbox::admit and Links::send
-  epoch_ = {link.epoch, code.messages.size()};
+  epoch_ = {context.epoch, code.messages.size()};
   unfinished_.emplace();
   ++epochs_opened_;
-  job.note([&](Activity& activity) { activity.epochs = epochs_opened_, activity.last_epoch = link.epoch; });
+  job.note(
+      [&](Activity& activity) { activity.epochs = epochs_opened_, activity.last_epoch = context.epoch; });
   epoch_span_.emplace(tracer_, "epoch");
   backstop_->epoch_opened();
   fabric().wake();
-  return link;
+  return context;
 }
 
 void Core::run_loop(const LoopCode& loop) {
@@ -112,7 +113,7 @@ void Core::await_termination() {
   if (fabric().halted()) fabric().raise();  // Sealing could block on a stream that is full for good.
   device().seal();
   // Running kernels apply for themselves, and the backstop steps in if they do not.
-  fabric().wait([&] { return device().kernels_ended(); }, [&] { return fabric().stand_in(); });
+  fabric().wait([&] { return device().kernels_ended(); }, [&] { return fabric().poll_inline(); });
   job.check_device();
 
   const Backstop::Attended attended(*backstop_);
@@ -162,25 +163,25 @@ void Core::close_epoch() noexcept {
 }
 
 OpenEpoch::OpenEpoch(std::shared_ptr<Core> core, const HandlerCode& code, std::optional<CUstream_st*> stream)
-    : core_(std::move(core)), link_(core_->open_epoch(code, stream)) {}
+    : core_(std::move(core)), state_(core_->open_epoch(code, stream)) {}
 
 OpenEpoch::~OpenEpoch() {
-  if (core_ && core_->is_open(link_.epoch)) core_->abandon_epoch(std::uncaught_exceptions() > 0);
+  if (core_ && core_->is_open(state_.epoch)) core_->abandon_epoch(std::uncaught_exceptions() > 0);
 }
 
 Core& OpenEpoch::still_open(const char* call) const {
   if (!core_) throw Error(text("scree: ", call, " on an Epoch that has been moved from"));
   core_->require_own_process();
-  if (!core_->is_open(link_.epoch)) core_->fabric().fail(text(call, " was used after its epoch's finish()"));
+  if (!core_->is_open(state_.epoch)) core_->fabric().fail(text(call, " was used after its epoch's finish()"));
   return *core_;
 }
 
-const Link& OpenEpoch::link(bool for_user) const {
+const ContextState& OpenEpoch::state(bool for_user) const {
   if (for_user) {
     still_open("context()").context_escapes();
     core_->device().select_for_user();
   }
-  return link_;
+  return state_;
 }
 
 CUstream_st* OpenEpoch::stream() const {

@@ -2,7 +2,7 @@
 
 #include "host/base/bytes.hpp"
 #include "host/base/text.hpp"
-#include "runtime/exit_status.hpp"
+#include "runtime/failure/exit_status.hpp"
 
 namespace scree::detail {
 namespace {
@@ -51,8 +51,8 @@ void Fabric::connect(const std::vector<Bytes>& addresses) {
 
 void Fabric::start() {
   for (const auto& rail : rails_) {
-    proxies_.push_back(
-        std::make_unique<Proxy>(job_, *rail, proxies_.empty() ? &*control_ : nullptr, options_.crowded));
+    proxies_.push_back(std::make_unique<Proxy>(job_, *rail, proxies_.empty() ? &*control_ : nullptr,
+                                               options_.oversubscribed));
   }
 }
 
@@ -72,19 +72,19 @@ void Fabric::await_greetings() {
                      unheard.size() > 1 ? text(" and ", unheard.size() - 1, " more") : "",
                      " within SCREE_TIMEOUT"));
     }
-    return stand_in();
+    return poll_inline();
   });
 }
 
-bool Fabric::stand_in() {
-  if (!options_.stands_in) return false;
+bool Fabric::poll_inline() {
+  if (!options_.polls_inline) return false;
   bool moved = false;
-  for (const auto& proxy : proxies_) moved |= proxy->stand_in();
+  for (const auto& proxy : proxies_) moved |= proxy->poll_inline();
   return moved;
 }
 
 void Fabric::wake() {
-  if (options_.stands_in) return;
+  if (options_.polls_inline) return;
   for (const auto& proxy : proxies_) proxy->wake();
 }
 
@@ -126,7 +126,7 @@ void Fabric::raise() {
   for (const auto& proxy : proxies_) proxy->wake();
   for (Backoff backoff(true); !proxies_.empty() && control_->lookout().owes_news() && in_grace();
        backoff.pause())
-    stand_in();
+    poll_inline();
   throw Error(failure.message);
 }
 
@@ -153,7 +153,7 @@ Collective Fabric::run(Collective::Plan plan, const Schedule& schedule, const st
     }
     if (control_->posted()) {
       wake();
-      stand_in();
+      poll_inline();
     }
     return control_->pump() && complete;
   };

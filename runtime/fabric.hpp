@@ -1,7 +1,7 @@
 // A PE's rails and proxies, as its host thread uses them: to wait, to run collectives and to leave the job.
 #pragma once
 
-#include <scree/detail/link.hpp>
+#include <scree/detail/context_state.hpp>
 
 #include "host/bootstrap/rendezvous.hpp"
 #include "host/proxy/proxy.hpp"
@@ -14,8 +14,8 @@ class Fabric {
     RailOptions rail;
     u32 rails = 1;
     Clock::duration timeout{};
-    bool stands_in = false;  // the thread that waits steps the rails, for want of a core for the proxies
-    bool crowded = false;
+    bool polls_inline = false;  // the thread that waits steps the rails, for want of a core for the proxies
+    bool oversubscribed = false;
     bool presort = false;  // Loops sort their messages by destination before the ring.
   };
 
@@ -37,7 +37,7 @@ class Fabric {
   PeMemory& memory() { return memory_; }
   const std::vector<std::unique_ptr<Rail>>& rails() const { return rails_; }
   /// All of a context's link but its epoch and its backend.
-  Link link() const {
+  ContextState link() const {
     return {.pe = job_.pe,
             .n_pes = job_.n_pes,
             .rails = options_.rails,
@@ -50,7 +50,7 @@ class Fabric {
   const std::vector<std::string>& adapters() const { return adapters_; }
 
   /// For threads that wait: steps the rails if that is up to them, and returns whether anything moved.
-  bool stand_in();
+  bool poll_inline();
   /// For threads that have just given the proxies work.
   void wake();
 
@@ -80,7 +80,7 @@ class Fabric {
   /// Waits until `done()`, calling `work()`, which returns whether it did any. Throws if the job fails first.
   template <class Done, class Work>
   void wait(Done done, Work work) {
-    for (Backoff backoff(options_.crowded); !done();) {
+    for (Backoff backoff(options_.oversubscribed); !done();) {
       if (halted()) raise();
       if (work()) {
         backoff.reset();
@@ -90,14 +90,14 @@ class Fabric {
     }
   }
 
-  /// Runs a collective to its end. `work` is as for wait(), and has to call stand_in().
+  /// Runs a collective to its end. `work` is as for wait(), and has to call poll_inline().
   Collective run(Collective::Plan plan, const Schedule& schedule, const std::function<bool()>& work);
   void locate(std::string_view node) { control_->locate(node); }
   u64 node_crossings() const { return control_->node_crossings(); }
 
   /// Before the last collective, after which PEs end.
   void expect_departures() { control_->lookout().expect_departures(); }
-  /// Sees this PE's last letters off, tells the others if the job has failed, and disconnects.
+  /// Sees this PE's last messages off, tells the others if the job has failed, and disconnects.
   void leave();
 
  private:

@@ -29,21 +29,21 @@ std::string too_large(const char* what, u64 size, u64 element_bytes, const std::
 }
 
 /// Merges the PEs' vacancies, and throws on all of them the error of the first that has one.
-Vacancy agree_on_array(Core& core, const Call& call, const Vacancy& own, const std::string& error) {
+FreeSlots agree_on_array(Core& core, const Call& call, const FreeSlots& own, const std::string& error) {
   Bytes data;
   append(data, bytes_of(own));
   if (!error.empty()) append(data, bytes_in(error_text(core.pe(), error)));
   const auto merge = [](Bytes& lower, const Bytes& upper) {
-    auto merged = read_as<Vacancy>(lower);
-    merged.merge(read_as<Vacancy>(upper));
-    if (lower.size() == sizeof(Vacancy)) lower = upper;
+    auto merged = read_as<FreeSlots>(lower);
+    merged.merge(read_as<FreeSlots>(upper));
+    if (lower.size() == sizeof(FreeSlots)) lower = upper;
     std::memcpy(lower.data(), &merged, sizeof merged);
   };
   Collective done = core.collective({call, std::move(data), merge});
   ByteView result = done.data();
-  const auto vacancy = take_front<Vacancy>(result);
+  const auto slots = take_front<FreeSlots>(result);
   if (!result.empty()) throw InputError(string_from(result));
-  return vacancy;
+  return slots;
 }
 
 }  // namespace
@@ -52,11 +52,11 @@ ArrayView Core::make_array(u64 size, u64 element_bytes, Scalar scalar, Layout la
   const Call call{Call::Kind::array, static_cast<u32>(element_bytes), size, layout.elements_per_page(),
                   static_cast<u64>(scalar)};
   JobState& job = fabric().job();
-  Vacancy vacancy = [] {
+  FreeSlots slots = [] {
     const std::lock_guard lock(history_mutex);
-    return Vacancy{id_history};
+    return FreeSlots{id_history};
   }();
-  for (u32 slot = 0; slot < kMaxArrays; ++slot) vacancy.taken[slot] = job.arrays[slot].id != 0;
+  for (u32 slot = 0; slot < kMaxArrays; ++slot) slots.taken[slot] = job.arrays[slot].id != 0;
 
   // Room is checked before any PE takes its part, because PEs on one machine draw on the same memory.
   ArrayView view{.pe = pe()};
@@ -73,11 +73,11 @@ ArrayView Core::make_array(u64 size, u64 element_bytes, Scalar scalar, Layout la
   } catch (const Error& cause) {
     error = too_large("an array", size, element_bytes, cause);
   }
-  vacancy = agree_on_array(*this, call, vacancy, error);
-  const u32 id = vacancy.take_id();
+  slots = agree_on_array(*this, call, slots, error);
+  const u32 id = slots.take_id();
   {
     const std::lock_guard lock(history_mutex);
-    id_history = vacancy.history;
+    id_history = slots.history;
   }
   if (id == 0) refuse(text("at most ", kMaxArrays, " arrays can exist at once"));
 
@@ -97,7 +97,7 @@ ArrayView Core::make_array(u64 size, u64 element_bytes, Scalar scalar, Layout la
     error = too_large("an array", size, element_bytes, cause);
   }
   try {
-    agree_on_array(*this, call, vacancy, error);
+    agree_on_array(*this, call, slots, error);
   } catch (const Error&) {
     release(view);
     throw;

@@ -10,8 +10,8 @@
 
 #include "host/base/bytes.hpp"
 #include "host/base/text.hpp"
-#include "runtime/exit_status.hpp"
-#include "runtime/reports.hpp"
+#include "runtime/failure/exit_status.hpp"
+#include "runtime/observe/reports.hpp"
 #include "runtime/settings.hpp"
 #include "runtime/system/locality.hpp"
 #include "runtime/system/node_name.hpp"
@@ -276,8 +276,8 @@ class Joiner {
     options.rails = config_.rails;
     options.timeout = config_.timeout;
     const bool spare_cores = cores_ >= 1 + config_.rails;
-    options.stands_in = hooks_.stands_in.value_or(on_cpu && !spare_cores);
-    options.crowded = options.stands_in ? cores_ < 1 : !spare_cores;
+    options.polls_inline = hooks_.polls_inline.value_or(on_cpu && !spare_cores);
+    options.oversubscribed = options.polls_inline ? cores_ < 1 : !spare_cores;
     options.presort = *config_.presort;
 
     RailOptions& rail = options.rail;
@@ -290,7 +290,7 @@ class Joiner {
     rail.job = first.job;
     rail.logged = first.stats || first.trace;
     rail.traced = first.trace;
-    rail.origin = hooks_.counter_origin;
+    rail.origin = hooks_.counter_start;
     if (config_.flush_policy) {
       rail.flush_policy = [policy = config_.flush_policy](u32 pe, u32 bytes, u32 messages,
                                                           Clock::duration age) {

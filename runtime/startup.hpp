@@ -1,15 +1,15 @@
 // Joins the job. Whatever goes wrong on one PE is passed to all of them, so that none is left waiting.
 #pragma once
 
-#include "runtime/backend/device.hpp"
+#include "runtime/backend/backend.hpp"
 
 namespace scree::detail {
 
 /// What tests change.
 struct Hooks {
   TransportFactory make_transport;
-  u64 counter_origin = 0;
-  std::optional<bool> stands_in;
+  u64 counter_start = 0;
+  std::optional<bool> polls_inline;
 };
 
 /// A PE that has joined. The order of the members is the order in which they depend on each other.

@@ -20,7 +20,7 @@ endif()
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/CTestCustom.cmake CONTENT
   "set(CTEST_CUSTOM_POST_TEST [[\"${CMAKE_CURRENT_SOURCE_DIR}/support/summary.sh\" \"${PROJECT_BINARY_DIR}\"]])\n")
 
-add_library(test_support STATIC support/bench.cpp support/memory_network.cpp support/thread_job.cpp)
+add_library(test_support STATIC support/rail_fixture.cpp support/memory_network.cpp support/thread_job.cpp)
 scree_own_target(test_support)
 target_compile_definitions(test_support PUBLIC SCREE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(test_support PUBLIC scree::scree scree_internals scree_dependency::JSON GTest::gtest_main)

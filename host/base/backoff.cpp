@@ -12,8 +12,8 @@ void Backoff::pause(Doorbell* doorbell) {
   if (idle_since_ == Clock::time_point{}) idle_since_ = now;
   const auto idle = now - idle_since_;
 
-  if (!crowded_ && idle < 20us) return;
-  if (idle < (crowded_ ? 200us : 1ms)) return std::this_thread::yield();
+  if (!oversubscribed_ && idle < 20us) return;
+  if (idle < (oversubscribed_ ? 200us : 1ms)) return std::this_thread::yield();
 
   const auto nap = std::clamp<Clock::duration>(idle / 16, 20us, 5ms);
   if (doorbell == nullptr) {

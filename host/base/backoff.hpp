@@ -38,8 +38,9 @@ class Doorbell {
 
 class Backoff {
  public:
-  /// `crowded`: busy threads outnumber cores, so spinning would only delay the thread that is waited for.
-  explicit Backoff(bool crowded) : crowded_(crowded) {}
+  /// `oversubscribed`: busy threads outnumber cores, so spinning would only delay the thread that is waited
+  /// for.
+  explicit Backoff(bool oversubscribed) : oversubscribed_(oversubscribed) {}
 
   void reset() { idle_since_ = {}; }
 
@@ -47,7 +48,7 @@ class Backoff {
   void pause(Doorbell* doorbell = nullptr);
 
  private:
-  bool crowded_;
+  bool oversubscribed_;
   Clock::time_point idle_since_;
 };
 

@@ -1,4 +1,4 @@
-// Collectives, as one state machine with no thread and no clock. Every letter says which call its sender is
+// Collectives, as one state machine with no thread and no clock. Every message says which call its sender is
 // in, so PEs that disagree find out.
 #pragma once
 
@@ -9,7 +9,7 @@
 
 namespace scree::detail {
 
-struct Letter {
+struct CollectiveMessage {
   u32 peer = 0;  // the other end
   u32 step = 0;
   u64 position = 0;
@@ -18,14 +18,14 @@ struct Letter {
   u64 node = 0;  // a hash of the name that the sender's node has now
 };
 
-/// Carries letters between the PEs' collectives.
-class Post {
+/// Carries messages between the PEs' collectives.
+class MessageExchange {
  public:
-  virtual void send(Letter letter) = 0;
-  virtual std::optional<Letter> take(u32 peer, u64 position, u32 step) = 0;
+  virtual void send(CollectiveMessage message) = 0;
+  virtual std::optional<CollectiveMessage> take(u32 peer, u64 position, u32 step) = 0;
 
  protected:
-  ~Post() = default;
+  ~MessageExchange() = default;
 };
 
 class Collective {
@@ -35,7 +35,7 @@ class Collective {
   using Merge = std::function<void(Bytes& lower, const Bytes& upper)>;
 
   /// Data that goes straight from one PE to another, beside the schedule.
-  struct Parcel {
+  struct DirectPart {
     u32 peer;
     Bytes data;
   };
@@ -44,35 +44,35 @@ class Collective {
     Call call;
     Bytes data = {};
     Merge merge = {};  // by default, concatenation
-    std::vector<Parcel> outgoing = {};
-    std::vector<Parcel> incoming = {};  // the data is filled in
+    std::vector<DirectPart> outgoing = {};
+    std::vector<DirectPart> incoming = {};  // the data is filled in
     bool broadcast = false;  // one PE alone has data, which then never goes back the way that it came
   };
 
   /// `schedule` lasts until the collective is complete.
-  Collective(Post& post, u32 pe, const Schedule& schedule, u64 position, Plan plan);
+  Collective(MessageExchange& exchange, u32 pe, const Schedule& schedule, u64 position, Plan plan);
 
-  /// Goes as far as the letters that have come allow, and returns whether it is complete. Throws Error if a
+  /// Goes as far as the messages that have come allow, and returns whether it is complete. Throws Error if a
   /// PE is in another call.
   bool advance();
 
   Bytes& data() { return plan_.data; }
-  std::vector<Parcel>& incoming() { return plan_.incoming; }
+  std::vector<DirectPart>& incoming() { return plan_.incoming; }
 
  private:
-  std::optional<Letter> take(u32 peer, u32 step);
+  std::optional<CollectiveMessage> take(u32 peer, u32 step);
 
-  Post& post_;
+  MessageExchange& exchange_;
   u32 pe_;
   u64 position_;
   Plan plan_;
   std::span<const Step> steps_;  // those that are left
-  std::size_t next_parcel_ = 0;
+  std::size_t next_part_ = 0;
   std::optional<u32> informant_;  // the peer from which a broadcast's data came
 };
 
 /// For concatenation, which does not keep the order of the PEs: `part`, marked as that of `pe`.
-Bytes signed_part(u32 pe, ByteView part);
+Bytes tagged_part(u32 pe, ByteView part);
 /// Each PE's part of such a concatenation.
 std::vector<ByteView> parts_by_pe(ByteView parts, u32 n_pes);
 

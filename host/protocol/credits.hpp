@@ -14,7 +14,8 @@ constexpr u32 credits_for(u32 n_pes) { return std::clamp(64 / n_pes, 4U, 16U); }
 
 class SendWindow {
  public:
-  SendWindow(u32 credits, u64 origin) : credits_(credits), next_(origin), acknowledged_(origin) {}
+  SendWindow(u32 credits, u64 counter_start)
+      : credits_(credits), next_(counter_start), acknowledged_(counter_start) {}
 
   bool open() const { return next_ - acknowledged_ < credits_; }
   u64 next() const { return next_; }
@@ -35,8 +36,8 @@ class SendWindow {
 
 class ReceiveWindow {
  public:
-  ReceiveWindow(u32 credits, u64 origin)
-      : credits_(credits), base_(origin), reported_(origin), wanted_(origin) {}
+  ReceiveWindow(u32 credits, u64 counter_start)
+      : credits_(credits), base_(counter_start), reported_(counter_start), wanted_(counter_start) {}
 
   /// False: a duplicate, or sent without a credit.
   bool admit(u64 sequence) {

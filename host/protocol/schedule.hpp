@@ -15,9 +15,9 @@ struct Step {
   enum class Action : u8 {
     send,       // a copy of the data
     hand_over,  // the data itself
-    notify,     // an empty letter
-    merge,      // the peer's letter into the data
-    replace,    // the data with the peer's letter
+    notify,     // an empty message
+    merge,      // the peer's message into the data
+    replace,    // the data with the peer's message
   };
 
   Action action;
@@ -30,7 +30,7 @@ using Schedule = std::vector<Step>;
 /// Leaves the merged data on every PE, or on `root` alone.
 Schedule schedule_for(u32 pe, const Nodes& nodes, std::optional<u32> root = std::nullopt);
 
-/// A barrier in which only neighbours talk, so that no letter depends on a PE that has already left.
+/// A barrier in which only neighbours talk, so that no message depends on a PE that has already left.
 Schedule schedule_among_neighbours(const Routes& routes);
 
 }  // namespace scree::detail

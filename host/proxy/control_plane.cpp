@@ -14,26 +14,26 @@ ControlPlane::ControlPlane(JobState& job, Links& links, Clock::duration timeout,
 
 void ControlPlane::locate(std::string_view node) {
   node_ = 0;
-  for (const char letter : node) node_ = hash_step(node_, static_cast<u8>(letter));
+  for (const char message : node) node_ = hash_step(node_, static_cast<u8>(message));
 }
 
-void ControlPlane::send(Letter letter) {
-  letter.node = node_;
-  outgoing_.push(std::move(letter));
+void ControlPlane::send(CollectiveMessage message) {
+  message.node = node_;
+  outgoing_.push(std::move(message));
   posted_ = true;
 }
 
-std::optional<Letter> ControlPlane::take(u32 peer, u64 position, u32 step) {
-  std::optional<Letter> letter = find({position, step, peer});
-  if (letter && !letter->data.empty() && letter->node != node_) ++node_crossings_;
-  return letter;
+std::optional<CollectiveMessage> ControlPlane::take(u32 peer, u64 position, u32 step) {
+  std::optional<CollectiveMessage> message = find({position, step, peer});
+  if (message && !message->data.empty() && message->node != node_) ++node_crossings_;
+  return message;
 }
 
-std::optional<Letter> ControlPlane::find(const Key& wanted) {
-  while (const std::unique_ptr<Letter> letter = incoming_.pop()) {
-    const Key key{letter->position, letter->step, letter->peer};
-    if (key == wanted) return std::move(*letter);
-    arrived_.emplace(key, std::move(*letter));
+std::optional<CollectiveMessage> ControlPlane::find(const Key& wanted) {
+  while (const std::unique_ptr<CollectiveMessage> message = incoming_.pop()) {
+    const Key key{message->position, message->step, message->peer};
+    if (key == wanted) return std::move(*message);
+    arrived_.emplace(key, std::move(*message));
   }
   auto node = arrived_.extract(wanted);
   if (!node) return std::nullopt;
@@ -57,20 +57,21 @@ bool ControlPlane::step(Clock::time_point now) {
 
 bool ControlPlane::send_letters() {
   constexpr u64 kPieceBytes = kMaxControlBytes - sizeof(ControlHeader) - sizeof(PieceHeader);
-  while (std::unique_ptr<Letter> letter = outgoing_.pop()) sending_.push_back({std::move(letter)});
+  while (std::unique_ptr<CollectiveMessage> message = outgoing_.pop())
+    sending_.push_back({std::move(message)});
   bool moved = false;
   sending_.remove_if([&](Sending& sending) {
-    const Letter& letter = *sending.letter;
+    const CollectiveMessage& message = *sending.message;
     do {
-      const u64 bytes = std::min(kPieceBytes, letter.data.size() - sending.offset);
+      const u64 bytes = std::min(kPieceBytes, message.data.size() - sending.offset);
       piece_.clear();
-      append(piece_, bytes_of(PieceHeader{letter.call, letter.node, letter.step, letter.data.size(),
+      append(piece_, bytes_of(PieceHeader{message.call, message.node, message.step, message.data.size(),
                                           sending.offset}));
-      append(piece_, ByteView(letter.data).subspan(sending.offset, bytes));
-      if (!links_.send_control(letter.peer, ControlType::piece, letter.position, piece_)) return false;
+      append(piece_, ByteView(message.data).subspan(sending.offset, bytes));
+      if (!links_.send_control(message.peer, ControlType::piece, message.position, piece_)) return false;
       sending.offset += bytes;
       moved = true;
-    } while (sending.offset < letter.data.size());
+    } while (sending.offset < message.data.size());
     return true;
   });
   return moved;
@@ -84,15 +85,15 @@ void ControlPlane::piece_arrived(const ControlHeader& header, ByteView body) {
         {header.source, step, header.value, piece.call, Bytes(body.begin(), body.end()), piece.node});
   }
   const auto [at, first] = receiving_.try_emplace({header.value, step, header.source});
-  Letter& letter = at->second.letter;
-  if (first) letter = {header.source, step, header.value, piece.call, Bytes(piece.total), piece.node};
-  if (piece.offset > letter.data.size() || body.size() > letter.data.size() - piece.offset) {
-    throw Error("a piece lies outside its letter");
+  CollectiveMessage& message = at->second.message;
+  if (first) message = {header.source, step, header.value, piece.call, Bytes(piece.total), piece.node};
+  if (piece.offset > message.data.size() || body.size() > message.data.size() - piece.offset) {
+    throw Error("a piece lies outside its message");
   }
-  std::copy(body.begin(), body.end(), letter.data.data() + piece.offset);
+  std::copy(body.begin(), body.end(), message.data.data() + piece.offset);
   at->second.received += body.size();
-  if (at->second.received < letter.data.size()) return;
-  incoming_.push(std::move(letter));
+  if (at->second.received < message.data.size()) return;
+  incoming_.push(std::move(message));
   receiving_.erase(at);
 }
 

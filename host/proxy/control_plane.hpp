@@ -1,4 +1,4 @@
-// The control traffic of a whole PE, carried by rail 0: collectives' letters, and the watch for failures.
+// The control traffic of a whole PE, carried by rail 0: collectives' messages, and the watch for failures.
 #pragma once
 
 #include <list>
@@ -9,7 +9,7 @@
 
 namespace scree::detail {
 
-class ControlPlane final : public Post, public ControlSink {
+class ControlPlane final : public MessageExchange, public ControlSink {
  public:
   ControlPlane(JobState& job, Links& links, Clock::duration timeout, Lookout::Watch watch,
                StallWatch::Probe probe);
@@ -17,20 +17,20 @@ class ControlPlane final : public Post, public ControlSink {
   Lookout& lookout() { return lookout_; }
 
   // For the host thread.
-  void send(Letter letter) override;
-  std::optional<Letter> take(u32 peer, u64 position, u32 step) override;
-  /// Whether a letter has been sent since the last call.
+  void send(CollectiveMessage message) override;
+  std::optional<CollectiveMessage> take(u32 peer, u64 position, u32 step) override;
+  /// Whether a message has been sent since the last call.
   bool posted() { return std::exchange(posted_, false); }
-  /// Returns whether all letters have been handed to the proxy.
+  /// Returns whether all messages have been handed to the proxy.
   bool pump() { return outgoing_.pump(); }
   /// Where this PE is now, which may not be where the collectives' schedule has it.
   void locate(std::string_view node);
-  /// The letters with data that have been taken from PEs on other nodes.
+  /// The messages with data that have been taken from PEs on other nodes.
   u64 node_crossings() const { return node_crossings_; }
 
   // For whoever steps rail 0.
   bool step(Clock::time_point now);
-  /// Whether every letter is with the transport, and any failure is known to all who can still hear.
+  /// Whether every message is with the transport, and any failure is known to all who can still hear.
   bool settled() const { return sending_.empty() && lookout_.settled(); }
   void heard_from(u32 pe) override { lookout_.heard_from(pe); }
   void control_arrived(const ControlHeader& header, ByteView body) override;
@@ -46,15 +46,15 @@ class ControlPlane final : public Post, public ControlSink {
     u64 node, step, total, offset;
   };
   struct Sending {
-    std::unique_ptr<Letter> letter;
+    std::unique_ptr<CollectiveMessage> message;
     u64 offset = 0;
   };
   struct Receiving {
-    Letter letter;
+    CollectiveMessage message;
     u64 received = 0;
   };
 
-  std::optional<Letter> find(const Key& wanted);
+  std::optional<CollectiveMessage> find(const Key& wanted);
   bool send_letters();
   void piece_arrived(const ControlHeader& header, ByteView body);
 
@@ -64,8 +64,8 @@ class ControlPlane final : public Post, public ControlSink {
   StallWatch stall_watch_;
   Clock::time_point last_watch_;
 
-  LetterQueue outgoing_, incoming_;
-  std::map<Key, Letter> arrived_;  // this and the next three are the host thread's
+  MessageQueue outgoing_, incoming_;
+  std::map<Key, CollectiveMessage> arrived_;  // this and the next three are the host thread's
   bool posted_ = false;
   u64 node_ = 0, node_crossings_ = 0;
 

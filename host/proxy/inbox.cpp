@@ -60,8 +60,8 @@ void Inbox::publish_run(const Links::Batch& batch) {
   memory_.inbox[tail_++ % kInboxChunks] = chunk;
   cursor_ += RunShape(head).bytes();
   counts_.messages += head.count();
-  if (head.opcode() == Opcode::reply) counts_.replies += head.count();
-  if (head.opcode() == Opcode::answer) counts_.answers += head.count();
+  if (head.opcode() == Opcode::get_result) counts_.replies += head.count();
+  if (head.opcode() == Opcode::fetch_result) counts_.answers += head.count();
 }
 
 bool Inbox::publish() {

@@ -20,7 +20,7 @@ class Inbox {
   /// is.
   bool publish();
 
-  /// Retires the batches whose chunks are all done, once the reply ring has been read past all that they
+  /// Retires the batches whose chunks are all done, once the handler ring has been read past all that they
   /// caused. Otherwise "done" could overtake the replies, and finish() would return early.
   Retired retire(u64 reply_position);
 

@@ -7,20 +7,20 @@
 
 namespace scree::detail {
 
-/// Passes letters from one thread to another, without a lock and without a bound.
-class LetterQueue {
+/// Passes messages from one thread to another, without a lock and without a bound.
+class MessageQueue {
  public:
-  LetterQueue() = default;
-  LetterQueue(const LetterQueue&) = delete;
-  LetterQueue& operator=(const LetterQueue&) = delete;
-  ~LetterQueue() {
+  MessageQueue() = default;
+  MessageQueue(const MessageQueue&) = delete;
+  MessageQueue& operator=(const MessageQueue&) = delete;
+  ~MessageQueue() {
     while (pop()) {
     }
   }
 
   // The producer's calls. It keeps calling pump() until that returns true.
-  void push(Letter letter) {
-    waiting_.push_back(std::make_unique<Letter>(std::move(letter)));
+  void push(CollectiveMessage message) {
+    waiting_.push_back(std::make_unique<CollectiveMessage>(std::move(message)));
     pump();
   }
   bool pump() {
@@ -31,15 +31,15 @@ class LetterQueue {
   }
 
   /// The consumer's call.
-  std::unique_ptr<Letter> pop() {
-    Letter* letter = nullptr;
-    queue_.pop(letter);
-    return std::unique_ptr<Letter>(letter);
+  std::unique_ptr<CollectiveMessage> pop() {
+    CollectiveMessage* message = nullptr;
+    queue_.pop(message);
+    return std::unique_ptr<CollectiveMessage>(message);
   }
 
  private:
-  std::deque<std::unique_ptr<Letter>> waiting_;
-  boost::lockfree::spsc_queue<Letter*, boost::lockfree::capacity<256>> queue_;
+  std::deque<std::unique_ptr<CollectiveMessage>> waiting_;
+  boost::lockfree::spsc_queue<CollectiveMessage*, boost::lockfree::capacity<256>> queue_;
 };
 
 }  // namespace scree::detail

@@ -168,7 +168,7 @@ class Links final : Receiver {
   RailTotals& totals_;
   const bool loopback_;
   const u32 buffer_bytes_;
-  Site site_;
+  TransportSetup site_;
   ControlSink* sink_ = nullptr;
   std::vector<Link> links_;
   std::unordered_map<u64, u32> numbers_;  // by key_of

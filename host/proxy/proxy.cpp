@@ -5,8 +5,8 @@
 
 namespace scree::detail {
 
-Proxy::Proxy(JobState& job, Rail& rail, ControlPlane* control, bool crowded)
-    : job_(job), rail_(rail), control_(control), thread_([this, crowded] { run(crowded); }) {}
+Proxy::Proxy(JobState& job, Rail& rail, ControlPlane* control, bool oversubscribed)
+    : job_(job), rail_(rail), control_(control), thread_([this, oversubscribed] { run(oversubscribed); }) {}
 
 void Proxy::stop() {
   if (!thread_.joinable()) return;
@@ -15,7 +15,7 @@ void Proxy::stop() {
   thread_.join();
 }
 
-bool Proxy::stand_in() {
+bool Proxy::poll_inline() {
   stood_in_.store(true, std::memory_order_relaxed);
   return step();
 }
@@ -35,9 +35,9 @@ bool Proxy::step() {
   return true;
 }
 
-void Proxy::run(bool crowded) {
+void Proxy::run(bool oversubscribed) {
   pthread_setname_np(pthread_self(), "scree-proxy");
-  Backoff backoff(crowded);
+  Backoff backoff(oversubscribed);
   StandbyPeriod standby(std::chrono::milliseconds(4));
   while (!stopping_) {
     if (stood_in_.load(std::memory_order_relaxed)) {

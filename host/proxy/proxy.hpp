@@ -12,12 +12,12 @@ namespace scree::detail {
 class Proxy {
  public:
   /// `control` is null but for rail 0.
-  Proxy(JobState& job, Rail& rail, ControlPlane* control, bool crowded);
+  Proxy(JobState& job, Rail& rail, ControlPlane* control, bool oversubscribed);
   ~Proxy() { stop(); }
 
   /// Steps the rail on the caller's thread, which has no core to spare for the proxy's. That one stays asleep
   /// for as long as such calls keep coming.
-  bool stand_in();
+  bool poll_inline();
   void wake() { doorbell_.ring(); }
 
   /// Ends the thread. After that, step() is the way to move the rail.
@@ -26,7 +26,7 @@ class Proxy {
   bool step();
 
  private:
-  void run(bool crowded);
+  void run(bool oversubscribed);
 
   JobState& job_;
   Rail& rail_;

@@ -54,7 +54,7 @@ Rail::Rail(JobState& job, RailOptions options, RailCounters& counters, u8* share
       router_(links_, options_, totals_),
       inbox_(memory_, links_, job, options_.origin),
       sends_(memory_, Ring::send, options_.origin),
-      replies_(memory_, Ring::reply, options_.origin),
+      replies_(memory_, Ring::handler, options_.origin),
       brake_round_(links_.brake_round()),
       allowed_until_(options_.origin),
       get_window_(std::clamp<u64>(u64{8192} * job.n_pes, 1 << 16, 1 << 20)),
@@ -116,7 +116,8 @@ void Rail::count(const Record& record) {
   const Head head = record.head();
   if (is_request(head.opcode()) || head.opcode() == Opcode::send) answerable_.add(head.count());
   if (head.opcode() == Opcode::get_into) gets_ += head.count();
-  if (is_request(head.opcode()) && response_to(head.opcode()) == Opcode::answer) unanswered_ += head.count();
+  if (is_request(head.opcode()) && response_to(head.opcode()) == Opcode::fetch_result)
+    unanswered_ += head.count();
   sent_.add(head.count());
   totals_.records.add(head.count() != 0 ? 1 : 0);
   totals_.record_messages.add(head.count());

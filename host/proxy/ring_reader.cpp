@@ -27,15 +27,15 @@ void make_blank(Sector* sectors, std::size_t count) {
 
 }  // namespace
 
-RingReader::RingReader(const RailMemory& memory, Ring ring, u64 origin)
+RingReader::RingReader(const RailMemory& memory, Ring ring, u64 counter_start)
     : sectors_(memory.ring[static_cast<int>(ring)]),
       size_(memory.ring_sectors),
       head_(memory.counters->head[static_cast<int>(ring)]),
-      position_(origin),
-      released_(origin),
+      position_(counter_start),
+      released_(counter_start),
       joined_(std::min(kMaxRecordSectors, size_)) {
   make_blank(sectors_, size_);
-  head_.store(static_cast<u32>(origin), std::memory_order_relaxed);
+  head_.store(static_cast<u32>(counter_start), std::memory_order_relaxed);
 }
 
 std::optional<Record> RingReader::front() {

@@ -13,8 +13,8 @@ namespace scree::detail {
 
 class RingReader {
  public:
-  /// Also prepares the ring, so that it reads as empty from `origin` on.
-  RingReader(const RailMemory& memory, Ring ring, u64 origin);
+  /// Also prepares the ring, so that it reads as empty from `counter_start` on.
+  RingReader(const RailMemory& memory, Ring ring, u64 counter_start);
 
   /// The oldest record, once all of it has arrived. It stays valid until pop().
   std::optional<Record> front();

@@ -36,7 +36,7 @@ class Receiver {
 };
 
 /// A transport's place in its job.
-struct Site {
+struct TransportSetup {
   u32 pe = 0;
   u64 job = 0;             // what comes from a transport with another number is dropped
   std::vector<u32> peers;  // ascending; this PE is one if it sends to itself
@@ -57,8 +57,8 @@ class Transport {
   /// The RDMA ports that it may use, with commas between, such as "mlx5_0:1". It is empty if there are none.
   virtual std::string adapters() const { return ""; }
   /// Returns its address. `receiver` outlives the transport.
-  virtual Bytes open(const Site& site, Receiver& receiver) = 0;
-  /// `addresses` has an entry for each of the site's peers. Nothing is sent until they have all connected.
+  virtual Bytes open(const TransportSetup& setup, Receiver& receiver) = 0;
+  /// `addresses` has an entry for each of the setup's peers. Nothing is sent until they have all connected.
   virtual void connect(const std::vector<Bytes>& addresses) = 0;
 
   /// False: not now, try again after poll().

@@ -46,8 +46,8 @@ class UcxTransport final : public Transport {
   std::string name() const override { return "ucx"; }
   std::string adapters() const override { return ucx_.adapters; }
 
-  Bytes open(const Site& site, Receiver& receiver) override {
-    site_ = site;
+  Bytes open(const TransportSetup& setup, Receiver& receiver) override {
+    setup_ = setup;
     receiver_ = &receiver;
     listen(kBatchMessage, on_batch);
     listen(kControlMessage, on_control);
@@ -65,9 +65,9 @@ class UcxTransport final : public Transport {
   void connect(const std::vector<Bytes>& addresses) override {
     peers_.resize(addresses.size());
     for (std::size_t k = 0; k < addresses.size(); ++k) {
-      const u32 pe = site_.peers[k];
+      const u32 pe = setup_.peers[k];
       Peer& peer = peers_[k];
-      peer = {this, pe, pe != site_.pe};
+      peer = {this, pe, pe != setup_.pe};
       ucp_ep_params_t params{};
       params.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS;
       params.address = reinterpret_cast<const ucp_address_t*>(addresses[k].data());
@@ -83,14 +83,14 @@ class UcxTransport final : public Transport {
   }
 
   bool send_batch(u32 pe, u8* buffer, std::size_t bytes) override {
-    Send& send = new_send(peers_[site_.index_of(pe)]);
+    Send& send = new_send(peers_[setup_.index_of(pe)]);
     send.batch = buffer;
     start(send, kBatchMessage, {buffer, bytes});
     return true;
   }
 
   bool send_control(u32 pe, ByteView message) override {
-    Peer& peer = peers_[site_.index_of(pe)];
+    Peer& peer = peers_[setup_.index_of(pe)];
     if (peer.control_in_flight == kControlInFlightPerPeer) return false;
     ++peer.control_in_flight;
     Send& send = new_send(peer);
@@ -173,7 +173,7 @@ class UcxTransport final : public Transport {
     params.user_data = &send;
     params.flags = UCP_AM_SEND_FLAG_EAGER;      // a credit stands in for the rendezvous
     params.memory_type = UCS_MEMORY_TYPE_HOST;  // or UCX's CUDA module would ask the driver
-    void* request = ucp_am_send_nbx(send.peer->endpoint, id, &site_.job, sizeof site_.job, message.data(),
+    void* request = ucp_am_send_nbx(send.peer->endpoint, id, &setup_.job, sizeof setup_.job, message.data(),
                                     message.size(), &params);
     if (!UCS_PTR_IS_PTR(request)) finish(send, UCS_PTR_STATUS(request));
   }
@@ -198,7 +198,7 @@ class UcxTransport final : public Transport {
 
   /// Null for a message of another job: anybody who has this worker's address can connect to it.
   Receiver* receiver_for(const void* header, std::size_t bytes) const {
-    return bytes == sizeof site_.job && std::memcmp(header, &site_.job, bytes) == 0 ? receiver_ : nullptr;
+    return bytes == sizeof setup_.job && std::memcmp(header, &setup_.job, bytes) == 0 ? receiver_ : nullptr;
   }
 
   static ucs_status_t on_batch(void* self, const void* header, std::size_t header_bytes, void* data,
@@ -222,7 +222,7 @@ class UcxTransport final : public Transport {
   Bytes filler_ =
       Bytes(16 << 10);  // UCX registers what it sends without a copy for writing, so this is not const.
   Handle<ucp_worker, ucp_worker_destroy> worker_;
-  Site site_;
+  TransportSetup setup_;
   Receiver* receiver_ = nullptr;
   std::vector<Peer> peers_;
   std::deque<Send> sends_;  // grows to the most that were ever in flight

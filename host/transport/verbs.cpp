@@ -73,25 +73,25 @@ class VerbsTransport final : public Transport {
   std::string name() const override { return "verbs"; }
   std::string adapters() const override { return port_.name; }
 
-  Bytes open(const Site& site, Receiver& receiver) override {
-    site_ = site;
+  Bytes open(const TransportSetup& setup, Receiver& receiver) override {
+    setup_ = setup;
     receiver_ = &receiver;
-    const auto control_slots = static_cast<u32>(kControlReceives + kSharedControlSends + site.peers.size());
+    const auto control_slots = static_cast<u32>(kControlReceives + kSharedControlSends + setup.peers.size());
     control_memory_.resize(std::size_t{control_slots} * kControlSlotBytes);
-    const u32 entries = site.credits + kBatchesInFlight + control_slots;
+    const u32 entries = setup.credits + kBatchesInFlight + control_slots;
     completions_.reset(
         made(ibv_create_cq(port_.context.get(), static_cast<int>(entries), nullptr, nullptr, 0),
              "make a completion queue"));
-    open_pool(pools_[kBatches], site.buffers, site.buffer_bytes, site.credits);
+    open_pool(pools_[kBatches], setup.buffers, setup.buffer_bytes, setup.credits);
     open_pool(pools_[kControl], control_memory_, kControlSlotBytes, kControlReceives);
-    for (u32 k = 0; k < site.credits; ++k) reuse(receiver.take_buffer(site.buffer_bytes));
+    for (u32 k = 0; k < setup.credits; ++k) reuse(receiver.take_buffer(setup.buffer_bytes));
     for (u32 slot = 0; slot < kControlReceives; ++slot) post_receive(kControl, slot);
     for (u32 slot = kControlReceives; slot < control_slots; ++slot) free_control_.push_back(slot);
 
     Bytes address;
     append(address, bytes_of(PortAddress{port_.gid, port_.attributes.lid, port_.attributes.active_mtu,
                                          port_.is_ethernet(), needs_global_route()}));
-    for (const u32 pe : site.peers) {
+    for (const u32 pe : setup.peers) {
       const Peer& peer = peers_.emplace_back(Peer{{make_pair(kBatches), make_pair(kControl)}});
       append(address, bytes_of(Pairs{pe, {peer.pairs[kBatches]->qp_num, peer.pairs[kControl]->qp_num}}));
     }
@@ -103,24 +103,24 @@ class VerbsTransport final : public Transport {
       ByteView rest = addresses[k];
       const auto port = take_front<PortAddress>(rest);
       if ((port.ethernet != 0) != port_.is_ethernet()) {
-        throw InputError(text("of this PE and PE ", site_.peers[k],
+        throw InputError(text("of this PE and PE ", setup_.peers[k],
                               ", one is on InfiniBand and one on RoCE; set SCREE_VERBS_DEVICE"));
       }
       auto pairs = take_front<Pairs>(rest);
-      while (pairs.peer != site_.pe) pairs = take_front<Pairs>(rest);
+      while (pairs.peer != setup_.pe) pairs = take_front<Pairs>(rest);
       for (const Traffic traffic : {kBatches, kControl}) {
-        connect_pair(peers_[k].pairs[traffic].get(), port, pairs.numbers[traffic], site_.peers[k]);
+        connect_pair(peers_[k].pairs[traffic].get(), port, pairs.numbers[traffic], setup_.peers[k]);
       }
     }
   }
 
   bool send_batch(u32 pe, u8* buffer, std::size_t bytes) override {
-    post_send({pools_[kBatches].slot_of(buffer), site_.index_of(pe), kBatches, 1}, bytes);
+    post_send({pools_[kBatches].slot_of(buffer), setup_.index_of(pe), kBatches, 1}, bytes);
     return true;
   }
 
   bool send_control(u32 pe, ByteView message) override {
-    const u32 index = site_.index_of(pe);
+    const u32 index = setup_.index_of(pe);
     if (peers_[index].failed) return true;
     u32& sends = peers_[index].control_sends;
     if (sends == kControlSendsPerPeer || (sends != 0 && shared_sends_ == kSharedControlSends)) return false;
@@ -141,7 +141,7 @@ class VerbsTransport final : public Transport {
     std::array<ibv_wc, 32> done;
     const int count = ibv_poll_cq(completions_.get(), done.size(), done.data());
     if (count < 0)
-      receiver_->peer_failed(site_.pe, text("verbs: the completion queue of ", port_.name, " has failed"));
+      receiver_->peer_failed(setup_.pe, text("verbs: the completion queue of ", port_.name, " has failed"));
     for (int k = 0; k < count; ++k) {
       const auto work = std::bit_cast<Work>(done[k].wr_id);
       if (work.is_send != 0) {
@@ -216,7 +216,7 @@ class VerbsTransport final : public Transport {
     wanted.path_mtu = std::min(port_.attributes.active_mtu, static_cast<ibv_mtu>(remote.mtu));
     wanted.dest_qp_num = number;
     // Late packets of an earlier job's pair with the same number then fall outside the sequence.
-    wanted.rq_psn = wanted.sq_psn = site_.job >> 40;
+    wanted.rq_psn = wanted.sq_psn = setup_.job >> 40;
     wanted.min_rnr_timer = 8;  // 0.16 ms
     wanted.ah_attr.dlid = static_cast<u16>(remote.lid);
     wanted.ah_attr.sl = static_cast<u8>(options_.service_level);
@@ -240,7 +240,7 @@ class VerbsTransport final : public Transport {
     return port_.is_ethernet() || options_.gid >= 0 || (port_.attributes.flags & IBV_QPF_GRH_REQUIRED) != 0;
   }
 
-  u32 job_tag() const { return static_cast<u32>(site_.job); }
+  u32 job_tag() const { return static_cast<u32>(setup_.job); }
 
   void post_receive(Traffic traffic, u32 slot) {
     const Pool& pool = pools_[traffic];
@@ -297,9 +297,9 @@ class VerbsTransport final : public Transport {
   void fail(u32 peer, const char* reason) {
     if (!std::exchange(peers_[peer].failed, true))
       receiver_->peer_failed(
-          site_.peers[peer],
+          setup_.peers[peer],
           text("verbs: ", reason,
-               port_is_down_ ? text(", and port ", port_.name, " of PE ", site_.pe, " is down") : ""));
+               port_is_down_ ? text(", and port ", port_.name, " of PE ", setup_.pe, " is down") : ""));
   }
 
   /// It takes a system call, so it looks only now and then.
@@ -314,7 +314,8 @@ class VerbsTransport final : public Transport {
           event.element.port_num == port_.number)
         port_is_down_ = type == IBV_EVENT_PORT_ERR;
       if (is_fatal(type))
-        receiver_->peer_failed(site_.pe, text("verbs: ", port_.name, " reports: ", ibv_event_type_str(type)));
+        receiver_->peer_failed(setup_.pe,
+                               text("verbs: ", port_.name, " reports: ", ibv_event_type_str(type)));
     }
   }
 
@@ -327,7 +328,7 @@ class VerbsTransport final : public Transport {
   Pool pools_[2];  // by Traffic
   std::vector<Peer> peers_;
 
-  Site site_;
+  TransportSetup setup_;
   Receiver* receiver_ = nullptr;
   std::vector<u32> free_control_;
   u32 sends_ = 0, shared_sends_ = 0;

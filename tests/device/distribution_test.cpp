@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include <scree/detail/distribution.hpp>
+#include "runtime/backend/cpu/small_distribution.hpp"
 
 namespace scree::detail {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "host/base/bytes.hpp"
 #include "host/protocol/checksum.hpp"
-#include "tests/support/bench.hpp"
+#include "tests/support/rail_fixture.hpp"
 
 namespace scree::test {
 namespace {
@@ -23,20 +23,20 @@ Spoil resealed(const Spoil& spoil) {
 }
 
 /// Steps the rails as proxies would. Returns the first failure, or nothing.
-std::string settle_or_fail(Bench& bench, u32 n_pes) {
+std::string settle_or_fail(RailFixture& rails, u32 n_pes) {
   try {
-    bench.settle();
+    rails.settle();
   } catch (const Error& error) {
     return error.what();
   }
   for (u32 pe = 0; pe < n_pes; ++pe) {
-    if (bench[pe].job.failed()) return bench[pe].job.failure().message;
+    if (rails[pe].job.failed()) return rails[pe].job.failure().message;
   }
   return "";
 }
 
-void spoil_batches(Bench& bench, Hop hop, const Spoil& spoil) {
-  bench.network.holds = [=](const MemoryNetwork::Packet& packet) {
+void spoil_batches(RailFixture& rails, Hop hop, const Spoil& spoil) {
+  rails.network.holds = [=](const MemoryNetwork::Packet& packet) {
     if (packet.is_batch && read_as<BatchHeader>(packet.bytes).hop == hop)
       spoil(const_cast<Bytes&>(packet.bytes));
     return false;
@@ -45,12 +45,12 @@ void spoil_batches(Bench& bench, Hop hop, const Spoil& spoil) {
 
 /// Sends ten adds from PE 0 to PE 1, spoilt on the way.
 std::string refusal(const Spoil& spoil) {
-  Bench bench(2);
-  spoil_batches(bench, Hop::last, spoil);
-  bench[0].write(Ring::send, BenchPe::kind(Opcode::add), 1, 10);
-  bench[1].job.arrays[slot_of(BenchPe::kArray)].local_size = 10;
-  std::string failure = settle_or_fail(bench, 2);
-  EXPECT_EQ(bench[1].waiting().empty(), !failure.empty());
+  RailFixture rails(2);
+  spoil_batches(rails, Hop::last, spoil);
+  rails[0].write(Ring::send, FixturePe::kind(Opcode::add), 1, 10);
+  rails[1].job.arrays[slot_of(FixturePe::kArray)].local_size = 10;
+  std::string failure = settle_or_fail(rails, 2);
+  EXPECT_EQ(rails[1].waiting().empty(), !failure.empty());
   return failure;
 }
 
@@ -109,7 +109,7 @@ TEST(Batch, OneThatIsMalformedIsRefusedEvenWithTheRightChecksum) {
 }
 
 /// Reads a chunk as an applier would, and checks all that an applier trusts.
-void expect_harmless(const Chunk& chunk, const BenchPe& pe) {
+void expect_harmless(const Chunk& chunk, const FixturePe& pe) {
   const Head head(chunk.head);
   const auto first = reinterpret_cast<u64>(pe.memory.get());
   ASSERT_TRUE(chunk.run >= first && chunk.run + RunShape(head).bytes() <= first + pe.memory_bytes);
@@ -120,7 +120,7 @@ void expect_harmless(const Chunk& chunk, const BenchPe& pe) {
   }
   const RunReader run(chunk);
   for (u32 j = 0; has_offset(head.opcode()) && j < head.count(); ++j)
-    ASSERT_LT(run.offset(j), BenchPe::kLocalSize);
+    ASSERT_LT(run.offset(j), FixturePe::kLocalSize);
 }
 
 void mutate(Bytes& batch, std::mt19937& random) {
@@ -139,21 +139,22 @@ void mutate(Bytes& batch, std::mt19937& random) {
 }
 
 TEST(Batch, FuzzedOnesOfEitherHopAreRefusedOrHarmless) {
-  constexpr Opcode kOpcodes[] = {Opcode::add, Opcode::put, Opcode::get_into, Opcode::reply, Opcode::send};
+  constexpr Opcode kOpcodes[] = {Opcode::add, Opcode::put, Opcode::get_into, Opcode::get_result,
+                                 Opcode::send};
   std::mt19937 random(5);
   int refused = 0;
   for (int round = 0; round < 2000; ++round) {
-    Bench bench(Nodes(4), true);
-    spoil_batches(bench, round % 2 == 0 ? Hop::first : Hop::last,
+    RailFixture rails(Nodes(4), true);
+    spoil_batches(rails, round % 2 == 0 ? Hop::first : Hop::last,
                   resealed([&](Bytes& batch) { mutate(batch, random); }));
     for (int k = 0; k < 3; ++k) {
-      bench[0].write(Ring::send, BenchPe::kind(kOpcodes[random() % 5], random() % 2 == 0), 3,
+      rails[0].write(Ring::send, FixturePe::kind(kOpcodes[random() % 5], random() % 2 == 0), 3,
                      1 + random() % 4);
     }
-    refused += settle_or_fail(bench, 4).empty() ? 0 : 1;
+    refused += settle_or_fail(rails, 4).empty() ? 0 : 1;
     for (u32 pe = 0; pe < 4; ++pe) {
-      for (const Chunk& chunk : bench[pe].waiting())
-        ASSERT_NO_FATAL_FAILURE(expect_harmless(chunk, bench[pe])) << round;
+      for (const Chunk& chunk : rails[pe].waiting())
+        ASSERT_NO_FATAL_FAILURE(expect_harmless(chunk, rails[pe])) << round;
     }
   }
   EXPECT_TRUE(refused > 500 && refused < 1900) << refused << " were refused, so one side is hardly tested";

@@ -34,28 +34,28 @@ class Table {
       std::shuffle(busy.begin(), busy.end(), random_);
       std::erase_if(busy, [&](u32 pe) { return pes[pe].advance(); });
     }
-    EXPECT_TRUE(busy.empty() && letters_.empty());
+    EXPECT_TRUE(busy.empty() && messages_.empty());
     std::vector<Bytes> results;
     results.reserve(pes.size());
     for (Collective& pe : pes) results.push_back(pe.data());
     return results;
   }
 
-  std::size_t letters_with_data = 0, crossings = 0;
-  u64 longest_chain = 0;  // of letters, each of which waited for the one before
+  std::size_t messages_with_data = 0, crossings = 0;
+  u64 longest_chain = 0;  // of messages, each of which waited for the one before
 
  private:
-  struct Seat final : Post {
+  struct Seat final : MessageExchange {
     Seat(Table& table, u32 pe, Schedule schedule) : table(table), pe(pe), schedule(std::move(schedule)) {}
-    void send(Letter letter) override {
-      table.letters_with_data += letter.data.empty() ? 0 : 1;
-      table.crossings += !letter.data.empty() && table.names_[pe] != table.names_[letter.peer] ? 1 : 0;
-      letter.node = chain + 1;
-      const std::tuple key(pe, letter.peer, letter.step);
-      table.letters_.emplace(key, std::move(letter));
+    void send(CollectiveMessage message) override {
+      table.messages_with_data += message.data.empty() ? 0 : 1;
+      table.crossings += !message.data.empty() && table.names_[pe] != table.names_[message.peer] ? 1 : 0;
+      message.node = chain + 1;
+      const std::tuple key(pe, message.peer, message.step);
+      table.messages_.emplace(key, std::move(message));
     }
-    std::optional<Letter> take(u32 peer, u64 /*position*/, u32 step) override {
-      auto node = table.letters_.extract({peer, pe, step});
+    std::optional<CollectiveMessage> take(u32 peer, u64 /*position*/, u32 step) override {
+      auto node = table.messages_.extract({peer, pe, step});
       if (!node) return std::nullopt;
       chain = std::max(chain, node.mapped().node);
       table.longest_chain = std::max(table.longest_chain, chain);
@@ -69,11 +69,11 @@ class Table {
 
   Nodes nodes_;
   std::vector<std::string> names_;
-  std::map<std::tuple<u32, u32, u32>, Letter> letters_;
+  std::map<std::tuple<u32, u32, u32>, CollectiveMessage> messages_;
   std::mt19937 random_{3};
 };
 
-Collective::Plan own_number(u32 pe) { return {{}, signed_part(pe, bytes_of(pe))}; }
+Collective::Plan own_number(u32 pe) { return {{}, tagged_part(pe, bytes_of(pe))}; }
 
 bool has_every_number_once(const Bytes& data, u32 n_pes) {
   const std::vector<ByteView> parts = parts_by_pe(data, n_pes);
@@ -113,7 +113,7 @@ void expect_lean_broadcast(u32 n_pes, u32 n_nodes, u32 root) {
   };
   EXPECT_EQ(table.run(plan), std::vector<Bytes>(n_pes, {7}));
   EXPECT_EQ(table.crossings, n_nodes - 1);
-  EXPECT_EQ(table.letters_with_data, n_pes - 1);
+  EXPECT_EQ(table.messages_with_data, n_pes - 1);
   EXPECT_LE(table.longest_chain, 2U * std::bit_width(n_pes) + 2);
 }
 

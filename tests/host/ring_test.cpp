@@ -6,12 +6,12 @@
 #include <numeric>
 #include <random>
 
-#include <scree/detail/cpu_port.hpp>
+#include <scree/detail/cpu/sender.hpp>
 #include <scree/detail/record_writer.hpp>
 
 #include "host/proxy/ring_reader.hpp"
-#include "runtime/backend/cpu_partition.hpp"
-#include "runtime/backend/cpu_publish.hpp"
+#include "runtime/backend/cpu/partition.hpp"
+#include "runtime/backend/cpu/publisher.hpp"
 
 namespace scree::test {
 namespace {
@@ -120,7 +120,7 @@ TEST(Split, DoesSoWithAvx512) {
 /// For each PE, the address and the payload's words of each message in turn.
 using ByPe = std::map<u32, std::vector<u64>>;
 
-TEST(Ring, ADraftReachesEachPeWholeAndInOrderForAnyLayoutAndPayload) {
+TEST(Ring, AStageReachesEachPeWholeAndInOrderForAnyLayoutAndPayload) {
   std::mt19937_64 random(6);
   const auto one_of = [&](std::initializer_list<u64> choices) {
     return choices.begin()[random() % choices.size()];
@@ -132,19 +132,19 @@ TEST(Ring, ADraftReachesEachPeWholeAndInOrderForAnyLayoutAndPayload) {
                              one_of({0, 1, 96}), n_pes);
     const bool to_array = random() % 4 != 0, presort = random() % 4 != 0, alike = random() % 2 == 0;
     const Head kind(to_array ? Opcode::put : Opcode::send, Scalar::bytes, bytes, 1, to_array && array.wide());
-    const u32 column = Draft::capacity(kind.payload_words()),
+    const u32 column = Stage::capacity(kind.payload_words()),
               count = one_of({1, 1 + random() % column, column});
     SCOPED_TRACE(testing::Message() << "round " << round);
 
-    std::vector<u64> draft(Draft::kWords);
+    std::vector<u64> stage(Stage::kWords);
     ByPe expected, read;
     for (u32 j = 0; j < count; ++j) {
       const u64 index = random() % (to_array ? array.size() : n_pes);
-      Draft::set_index(draft.data(), column, j, index, !to_array || array.small());
+      Stage::set_index(stage.data(), column, j, index, !to_array || array.small());
       const Place place = to_array ? array.place(index) : Place{index, 0};
       expected[place.pe].push_back(address_of(place.pe, place.offset));
       for (u32 k = 1; k <= kind.payload_words(); ++k)
-        expected[place.pe].push_back(draft[k * column + j] =
+        expected[place.pe].push_back(stage[k * column + j] =
                                          (alike ? kBlankWord : random()) >> (bytes == 4 ? 32 : 0));
     }
 
@@ -163,7 +163,7 @@ TEST(Ring, ADraftReachesEachPeWholeAndInOrderForAnyLayoutAndPayload) {
     };
     RingWriter writer(ring.memory, Ring::send, SmallRing::kStart);
     Publisher(n_pes, presort, read_all)
-        .publish({kind.with_count(count), draft.data(), to_array ? &array : nullptr}, writer);
+        .publish({kind.with_count(count), stage.data(), to_array ? &array : nullptr}, writer);
     read_all();
     ASSERT_EQ(read, expected);
     ASSERT_TRUE(all_sorted || !presort || count < 8 * n_pes);

@@ -7,8 +7,8 @@
 #include <scree/config.hpp>
 #include <scree/detail/apply.hpp>
 
-#include "tests/support/bench.hpp"
 #include "tests/support/layouts.hpp"
+#include "tests/support/rail_fixture.hpp"
 
 namespace scree::test {
 namespace {
@@ -70,102 +70,102 @@ TEST(Routes, ANodeSendsToAPeThroughOneOfItsOwn) {
 class Grid : public testing::Test {
  protected:
   void apply_at(u32 pe) {
-    bench.settle();
-    bench[pe].mark_done();
-    bench.settle();
+    rails.settle();
+    rails[pe].mark_done();
+    rails.settle();
   }
   void hold(Hop hop, u32 from, u64 sequence) {
-    bench.network.holds = [=](const MemoryNetwork::Packet& packet) {
+    rails.network.holds = [=](const MemoryNetwork::Packet& packet) {
       if (!packet.is_batch || packet.from != from) return false;
       const auto header = read_as<BatchHeader>(packet.bytes);
       return header.hop == hop && header.sequence == sequence;
     };
   }
-  void close_epoch(u32 pe) { bench[pe].job.epoch = BenchPe::kOrigin - 1; }
+  void close_epoch(u32 pe) { rails[pe].job.epoch = FixturePe::kStart - 1; }
 
-  const Head add = BenchPe::kind(Opcode::add), send = BenchPe::kind(Opcode::send),
-             quiet = BenchPe::kind(Opcode::quiet);
-  Bench bench{Nodes(9), true};
+  const Head add = FixturePe::kind(Opcode::add), send = FixturePe::kind(Opcode::send),
+             quiet = FixturePe::kind(Opcode::quiet);
+  RailFixture rails{Nodes(9), true};
 };
 
 TEST_F(Grid, ARowSharesABatchAndEachMessageKeepsItsSource) {
   for (const u32 from : {0, 2}) {
-    bench[from].write(Ring::send, add, 4, 3);
-    bench[from].write(Ring::send, send, 4);
-    bench[from].rail.step(Clock::now());
+    rails[from].write(Ring::send, add, 4, 3);
+    rails[from].write(Ring::send, send, 4);
+    rails[from].rail.step(Clock::now());
   }
   apply_at(1);
   std::multiset<std::pair<u32, u32>> handled;  // source and count
-  for (const Chunk& chunk : bench[4].waiting()) {
+  for (const Chunk& chunk : rails[4].waiting()) {
     const Head head(chunk.head);
     handled.emplace(head.opcode() == Opcode::send ? chunk.source : 99, head.count());
   }
   EXPECT_EQ(handled, (std::multiset<std::pair<u32, u32>>{{0, 1}, {2, 1}, {99, 6}}));
-  EXPECT_EQ(bench[1].rail.totals().batches.get(), 1U);
+  EXPECT_EQ(rails[1].rail.totals().batches.get(), 1U);
 }
 
 TEST_F(Grid, APeForwardsBeforeItHasOpenedTheEpoch) {
   close_epoch(1);
-  bench[0].write(Ring::send, add, 4);
+  rails[0].write(Ring::send, add, 4);
   apply_at(4);
-  EXPECT_EQ(bench[4].applied(), 1U);
+  EXPECT_EQ(rails[4].applied(), 1U);
 }
 
 TEST_F(Grid, QuietWaitsForTheDestinationAndNotJustTheForwarder) {
-  bench[0].write(Ring::send, add, 4);
-  bench[0].write(Ring::send, quiet, 0);
-  bench.settle();
-  EXPECT_EQ(bench[4].waiting().size(), 1U);
-  EXPECT_FALSE(bench[0].is_quiet());
+  rails[0].write(Ring::send, add, 4);
+  rails[0].write(Ring::send, quiet, 0);
+  rails.settle();
+  EXPECT_EQ(rails[4].waiting().size(), 1U);
+  EXPECT_FALSE(rails[0].is_quiet());
   apply_at(4);
-  EXPECT_TRUE(bench[0].is_quiet());
+  EXPECT_TRUE(rails[0].is_quiet());
 }
 
 TEST_F(Grid, QuietWaitsForABatchThatWasOvertakenOnEitherHop) {
   for (const auto& [hop, sender] : {std::pair(Hop::first, 0), std::pair(Hop::last, 1)}) {
-    Links& links = bench[sender].rail.links();
+    Links& links = rails[sender].rail.links();
     hold(hop, sender, links.next(hop == Hop::first ? links.first_hop_link(1) : 1));
     for (int k = 0; k < 2; ++k) {
-      bench[0].write(Ring::send, add, 4);
-      bench.settle();
+      rails[0].write(Ring::send, add, 4);
+      rails.settle();
     }
-    bench[0].write(Ring::send, quiet, 0);
+    rails[0].write(Ring::send, quiet, 0);
     apply_at(4);
-    EXPECT_FALSE(bench[0].is_quiet());
-    bench.network.holds = nullptr;
+    EXPECT_FALSE(rails[0].is_quiet());
+    rails.network.holds = nullptr;
     apply_at(4);
-    EXPECT_TRUE(bench[0].is_quiet());
+    EXPECT_TRUE(rails[0].is_quiet());
   }
 }
 
 TEST_F(Grid, ASignalWaitsForDataThatTakesAnotherForwarder) {
-  bench[0].write(Ring::send, add, 4);
-  bench[0].write(Ring::send, BenchPe::kind(Opcode::signal), 8);
-  bench.settle();
-  EXPECT_TRUE(bench[8].waiting().empty());
+  rails[0].write(Ring::send, add, 4);
+  rails[0].write(Ring::send, FixturePe::kind(Opcode::signal), 8);
+  rails.settle();
+  EXPECT_TRUE(rails[8].waiting().empty());
   apply_at(4);
-  EXPECT_EQ(bench[8].waiting().size(), 1U);
+  EXPECT_EQ(rails[8].waiting().size(), 1U);
 }
 
 TEST_F(Grid, ASenderThatIsStuckAtAForwarderHoldsUpNoOther) {
   close_epoch(4);
   int records = 0;
-  for (; records < 1000 && bench[0].write(Ring::send, add, 4, 100); ++records) bench.settle();
+  for (; records < 1000 && rails[0].write(Ring::send, add, 4, 100); ++records) rails.settle();
   EXPECT_LT(records, 100) << "credits bound what is held";
-  bench[2].write(Ring::send, add, 7);
-  bench[2].write(Ring::send, quiet, 0);
+  rails[2].write(Ring::send, add, 7);
+  rails[2].write(Ring::send, quiet, 0);
   apply_at(7);
-  EXPECT_EQ(bench[7].applied(), 1U);
-  EXPECT_TRUE(bench[2].is_quiet());
+  EXPECT_EQ(rails[7].applied(), 1U);
+  EXPECT_TRUE(rails[2].is_quiet());
 }
 
 TEST_F(Grid, TheBrakeReachesPesThatAreNoNeighbours) {
   for (const bool on : {true, false}) {
-    bench[0].rail.links().set_brake(on);
+    rails[0].rail.links().set_brake(on);
     for (int round = 0; round < 3; ++round) {
-      for (u32 pe = 0; pe < 9; ++pe) bench[pe].rail.links().poll(), bench[pe].rail.links().send_pending();
+      for (u32 pe = 0; pe < 9; ++pe) rails[pe].rail.links().poll(), rails[pe].rail.links().send_pending();
     }
-    for (u32 pe = 0; pe < 9; ++pe) EXPECT_EQ(bench[pe].rail.links().braked(), on) << pe;
+    for (u32 pe = 0; pe < 9; ++pe) EXPECT_EQ(rails[pe].rail.links().braked(), on) << pe;
   }
 }
 
@@ -175,15 +175,15 @@ class AllToAll {
   explicit AllToAll(u32 n_pes) : n_pes_(n_pes), sent_(n_pes), seen_(std::size_t{n_pes} * n_pes) {}
 
   /// The offset of an add is its sender, and the message for a handler is too.
-  void serve(BenchPe& pe) {
+  void serve(FixturePe& pe) {
     u32& sent = sent_[pe.job.pe];
     for (std::vector<u32> to; sent < n_pes_; sent += to.size(), to.clear()) {
       while (to.size() < 100 && sent + to.size() < n_pes_)
         to.push_back((pe.job.pe + sent + to.size()) % n_pes_);
-      if (!pe.write_to_each(BenchPe::kind(sent % 300 == 0 ? Opcode::send : Opcode::add), to, pe.job.pe))
+      if (!pe.write_to_each(FixturePe::kind(sent % 300 == 0 ? Opcode::send : Opcode::add), to, pe.job.pe))
         break;
     }
-    if (sent == n_pes_) pe.job.finishing = BenchPe::kOrigin;
+    if (sent == n_pes_) pe.job.finishing = FixturePe::kStart;
 
     for (const Chunk& chunk : pe.waiting()) {
       const RunReader run(chunk);
@@ -212,7 +212,7 @@ TEST(Scale, AThousandAndTwentyFourPesGetEachMessageOnceInLittleMemory) {
   ASSERT_TRUE(Routes::two_hops_pay(kPes));
   std::vector<unsigned> sizes(126, 8);
   sizes.insert(sizes.begin() + 50, {3, 6, 7});
-  Bench bench(Nodes(blocked_nodes(sizes)), true, 7, -1, 1 << 30, std::chrono::hours(1));
+  RailFixture rails(Nodes(blocked_nodes(sizes)), true, 7, -1, 1 << 30, std::chrono::hours(1));
   AllToAll kernels(kPes);
   Termination termination({});
 
@@ -221,11 +221,11 @@ TEST(Scale, AThousandAndTwentyFourPesGetEachMessageOnceInLittleMemory) {
     Counts totals;
     bool settled = true;
     for (u32 pe = 0; pe < kPes; ++pe) {
-      kernels.serve(bench[pe]);
-      bench[pe].rail.step(Clock::now());
-      ASSERT_FALSE(bench[pe].job.failed()) << bench[pe].job.failure().message;
-      settled &= bench[pe].rail.settled(BenchPe::kOrigin);
-      totals += bench[pe].rail.counts();
+      kernels.serve(rails[pe]);
+      rails[pe].rail.step(Clock::now());
+      ASSERT_FALSE(rails[pe].job.failed()) << rails[pe].job.failure().message;
+      settled &= rails[pe].rail.settled(FixturePe::kStart);
+      totals += rails[pe].rail.counts();
     }
     ended = settled && termination.ended(totals);
   }
@@ -235,8 +235,8 @@ TEST(Scale, AThousandAndTwentyFourPesGetEachMessageOnceInLittleMemory) {
 
   std::size_t most = 0, neighbours = 0;
   for (u32 pe = 0; pe < kPes; ++pe) {
-    most = std::max(most, Links::memory_needed(bench[pe].job.routes, Config().buffer_size));
-    neighbours = std::max(neighbours, bench[pe].job.routes.neighbours().size());
+    most = std::max(most, Links::memory_needed(rails[pe].job.routes, Config().buffer_size));
+    neighbours = std::max(neighbours, rails[pe].job.routes.neighbours().size());
   }
   EXPECT_LT(most, 64U << 20);
   RecordProperty("buffer_bytes_at_default_settings", std::to_string(most));

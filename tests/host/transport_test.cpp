@@ -32,9 +32,9 @@ class End final : public Receiver {
       : memory_(std::size_t{n_pes * kCreditsPerPeer + kBatchesInFlight} * kBufferBytes),
         transport(std::move(made)) {
     for (std::size_t at = 0; at < memory_.size(); at += kBufferBytes) free_.push_back(&memory_[at]);
-    Site site{pe, job, std::vector<u32>(n_pes), memory_, kBufferBytes, n_pes * kCreditsPerPeer};
-    std::iota(site.peers.begin(), site.peers.end(), 0);
-    address = transport->open(site, *this);
+    TransportSetup setup{pe, job, std::vector<u32>(n_pes), memory_, kBufferBytes, n_pes * kCreditsPerPeer};
+    std::iota(setup.peers.begin(), setup.peers.end(), 0);
+    address = transport->open(setup, *this);
   }
   End(const End&) = delete;
   End& operator=(const End&) = delete;

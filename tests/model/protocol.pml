@@ -1,4 +1,4 @@
-/* Credits, the reply ring and termination, for two PEs with one rail each. A batch holds one message.
+/* Credits, the handler ring and termination, for two PEs with one rail each. A batch holds one message.
  *
  * A message has a number of hops left; a handler answers one that has any with up to two others. The network
  * delivers in any order. Spin looks for a state in which all is stuck, a batch without a receive buffer, and

@@ -76,7 +76,7 @@ class EpochDrawer {
   };
 
   /// A routine that is being drawn.
-  struct Draft {
+  struct Stage {
     uint32_t pe, depth;  // The depth of a loop's iteration is 0.
     Dice& shape;
     std::vector<Step> steps = {};
@@ -114,7 +114,7 @@ class EpochDrawer {
     const Loop loop{pe, new_routines(pe, count), count, dice_.one_in(3)};
     plan_.loops.push_back(loop);
     for (uint32_t k = 0; k < count; ++k) {
-      Draft draft{pe, 0, dice_};
+      Stage draft{pe, 0, dice_};
       const Step& signal = signals_[k * n_pes_ + pe];
       add(draft, Call::wait_until, {.target = signal.target});
       add(draft, Call::get_into, signal);
@@ -122,7 +122,7 @@ class EpochDrawer {
     }
   }
 
-  void draw_routine(uint32_t routine, Draft draft) {
+  void draw_routine(uint32_t routine, Stage draft) {
     for (uint32_t actions = draft.shape.up_to(draft.depth == 0 ? 8 : 3); actions > 0; --actions) {
       if (draft.depth < 4 && draft.shape.one_in(4)) {
         draw_send(draft);
@@ -133,7 +133,7 @@ class EpochDrawer {
     keep(routine, draft.steps);
   }
 
-  void draw_send(Draft& draft) {
+  void draw_send(Stage& draft) {
     const uint32_t pe = draft.shape.one_in(4) ? 0 : dice_.below(n_pes_), routine = new_routines(pe, 1);
     plan_.routines[routine].handler = draft.shape.below(kHandlers);
     plan_.routines[routine].receipt = reserve(pe, sizeof(uint64_t));
@@ -141,7 +141,7 @@ class EpochDrawer {
     draft.steps.push_back({.call = Call::send, .target = routine});
   }
 
-  void draw_access(Draft& draft) {
+  void draw_access(Stage& draft) {
     Dice& shape = draft.shape;
     const uint32_t array = shape.below(arrays_.size()), size = arrays_[array].size;
     const Use& use = uses_[array];
@@ -177,7 +177,7 @@ class EpochDrawer {
     }
   }
 
-  void draw_write(Draft& draft, Step step) {
+  void draw_write(Stage& draft, Step step) {
     const uint32_t size = arrays_[step.array].size;
     const Call call =
         draft.shape.among({Call::put, Call::put, Call::put, Call::put_n, Call::put_n, Call::put_signal});
@@ -195,7 +195,7 @@ class EpochDrawer {
     add(draft, call, step);
   }
 
-  void draw_on_a_slice(Draft& draft, Step step) {
+  void draw_on_a_slice(Stage& draft, Step step) {
     Dice& shape = draft.shape;
     uint32_t& sliced = uses_[step.array].sliced;
     if (sliced + step.count > arrays_[step.array].size) return;
@@ -214,13 +214,13 @@ class EpochDrawer {
     }
   }
 
-  void add(Draft& draft, Call call, Step step) {
+  void add(Stage& draft, Call call, Step step) {
     step.call = call;
     if (call >= Call::get_into) step.result = reserve(draft.pe, step.count * bytes_of(step.element));
     draft.steps.push_back(step);
   }
 
-  void add_quiet(Draft& draft) {
+  void add_quiet(Stage& draft) {
     const Step last = draft.steps.back();
     const auto bytes =
         static_cast<uint32_t>(last.call == Call::get_into ? last.count * bytes_of(last.element) : 0);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "host/base/bytes.hpp"
+
 namespace scree::test {
 
 using namespace detail;
@@ -12,8 +14,8 @@ class MemoryNetwork::Port final : public Transport {
 
   std::string name() const override { return "memory"; }
 
-  Bytes open(const Site& site, Receiver& receiver) override {
-    site_ = site;
+  Bytes open(const TransportSetup& setup, Receiver& receiver) override {
+    setup_ = setup;
     receiver_ = &receiver;
     return {bytes_of(number_).begin(), bytes_of(number_).end()};
   }
@@ -56,18 +58,18 @@ class MemoryNetwork::Port final : public Transport {
 
  private:
   bool send(u32 pe, bool is_batch, ByteView bytes) {
-    const u32 index = site_.index_of(pe);
-    if (site_.peers.at(index) != pe) throw Error("a send to a PE that is no peer");
+    const u32 index = setup_.index_of(pe);
+    if (setup_.peers.at(index) != pe) throw Error("a send to a PE that is no peer");
     const std::lock_guard lock(network_.mutex_);
     if (network_.one_in(4)) return false;
     const u32 delay = network_.one_in(2) ? network_.random_() % (network_.one_in(8) ? 200 : 8) : 0;
     network_.queues_[ports_[index]].push_back(
-        {site_.pe, pe, is_batch, Bytes(bytes.begin(), bytes.end()), delay, site_.job});
+        {setup_.pe, pe, is_batch, Bytes(bytes.begin(), bytes.end()), delay, setup_.job});
     return true;
   }
 
   void deliver(const Packet& packet) {
-    if (packet.job != site_.job) return;
+    if (packet.job != setup_.job) return;
     if (!packet.is_batch) return receiver_->control_arrived(packet.bytes);
     if (u8* buffer = receiver_->take_buffer(packet.bytes.size())) {
       std::copy(packet.bytes.begin(), packet.bytes.end(), buffer);
@@ -77,7 +79,7 @@ class MemoryNetwork::Port final : public Transport {
 
   MemoryNetwork& network_;
   u32 number_;
-  Site site_;
+  TransportSetup setup_;
   Receiver* receiver_ = nullptr;
   std::vector<u32> ports_;  // by peer
   std::vector<u8*> borrowed_;

@@ -49,10 +49,10 @@ ThreadJob ThreadJob::drawn(unsigned seed) {
   job.config.buffer_size = 4096 << random() % 2 * 2;
   job.config.flush_timeout = random() % 2 == 0 ? std::chrono::microseconds(20) : std::chrono::hours(1);
   job.config.loopback = job.n_pes == 1 || random() % 2 == 0;
-  job.stands_in = random() % 2 == 0;
+  job.polls_inline = random() % 2 == 0;
   // Ring positions, chunks, batches, messages and collectives each cross 2^64, or the sign bit, early in the
   // run.
-  job.counter_origin = (random() % 4 == 0 ? std::uint64_t{1} << 63 : 0) - 1 - random() % 12;
+  job.counter_start = (random() % 4 == 0 ? std::uint64_t{1} << 63 : 0) - 1 - random() % 12;
   if (seed % 3 == 0) job.config.routing = Routing::two_hop;
   if (seed % 6 == 0) job.n_pes += 4;
   job.nodes = scattered_nodes(job.n_pes, 1 + random() % 3);
@@ -63,7 +63,7 @@ ThreadJob ThreadJob::drawn(unsigned seed) {
 std::string ThreadJob::describe() const {
   return detail::text("seed ", seed, ": ", n_pes, " PEs, ", config.rails, " rails, rings of ",
                       config.queue_size, ", buffers of ", config.buffer_size, ", loopback ", config.loopback,
-                      ", stands in ", stands_in, config.presort.value_or(true) ? "" : ", not presorted",
+                      ", stands in ", polls_inline, config.presort.value_or(true) ? "" : ", not presorted",
                       config.routing == Routing::two_hop ? ", two hops" : "");
 }
 
@@ -81,8 +81,8 @@ void ThreadJob::run(const std::function<void(Runtime&)>& body) const {
     own.bootstrap = Bootstrap{pe, n_pes, [&](const void* mine, void* all, std::size_t bytes) {
                                 meeting.all_gather(pe, mine, all, bytes);
                               }};
-    const detail::Hooks hooks{[&](unsigned /*rail*/) { return network.make_transport(); }, counter_origin,
-                              stands_in && own.backend == Backend::cpu};
+    const detail::Hooks hooks{[&](unsigned /*rail*/) { return network.make_transport(); }, counter_start,
+                              polls_inline && own.backend == Backend::cpu};
     try {
       Runtime rt(own, hooks);
       body(rt);

@@ -12,8 +12,8 @@ struct ThreadJob {
   int n_pes = 1;
   unsigned seed = 0;  // of the network
   Config config;  // its backend is PE 0's; the others use the CPU, as PEs cannot share a GPU in one process
-  std::uint64_t counter_origin = 0;
-  bool stands_in = false;
+  std::uint64_t counter_start = 0;
+  bool polls_inline = false;
   std::vector<std::string> nodes;             // by PE; empty: all on this machine's
   std::function<bool(int from, int to)> cut;  // whether packets are held back
   std::function<void(int pe, const std::string& what)> on_error;

@@ -29,7 +29,7 @@ Outcome once_started(const std::string& job, int lines, const std::string& then)
 Outcome during_gups(const std::string& then) {
   return once_started(
       "scree-run -n 3 bash -c 'echo $$ >> $ids; exec scree-gups --log2-size 10 --updates 1e13'", 3,
-      "for pe in $(cat $ids); do until grep -qs scree-backstop /proc/$pe/task/*/comm; do sleep 0.01; done; "
+      "for pe in $(cat $ids); do until grep -qs scree-progress /proc/$pe/task/*/comm; do sleep 0.01; done; "
       "done; " +
           then);
 }
@@ -82,7 +82,7 @@ TEST(Run, EndsQuietlyWhenItsReaderDoes) {
 TEST(Run, PesBehindAWrapperScriptDoNotOutliveAKilledLauncher) {
   const Outcome outcome = once_started(
       "scree-run -n 2 bash -c 'scree-gups --log2-size 10 --updates 1e13 & echo $! >> $ids; wait'", 2,
-      "for pe in $(cat $ids); do until grep -qs scree-backstop /proc/$pe/task/*/comm; do sleep 0.01; done; "
+      "for pe in $(cat $ids); do until grep -qs scree-progress /proc/$pe/task/*/comm; do sleep 0.01; done; "
       "done; kill -KILL $job; "
       "for pe in $(cat $ids); do for _ in {1..100}; do grep -qs ') [^Z]' /proc/$pe/stat && sleep 0.1; done; "
       "done");

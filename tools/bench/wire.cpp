@@ -28,12 +28,12 @@ Wire::Wire(Runtime& rt)
 
 void Wire::connect(Runtime& rt) {
   transport_ = detail::transport_for(detail::Core::of(rt).membership(), 0);
-  detail::Site site{
+  detail::TransportSetup setup{
       pe_, rt.broadcast(std::random_device()(), 0), everyone(), memory_, buffer_bytes_, n_pes() * window_};
-  if (!loopback_) std::erase(site.peers, pe_);
+  if (!loopback_) std::erase(setup.peers, pe_);
 
   detail::Bytes own;
-  detail::append_part(own, transport_->open(site, *this));
+  detail::append_part(own, transport_->open(setup, *this));
   const detail::Bytes all = rt.all_gather(own);
   ByteView rest = all;
   std::vector<detail::Bytes> addresses;

@@ -5,8 +5,8 @@
 #include <scree/array_ref.hpp>
 #include <scree/atomic.hpp>
 #include <scree/detail/apply.hpp>
-#include <scree/detail/cpu_port.hpp>
-#include <scree/detail/gpu_port.hpp>
+#include <scree/detail/cpu/sender.hpp>
+#include <scree/detail/gpu/sender.hpp>
 
 namespace scree {
 namespace detail {
@@ -15,12 +15,12 @@ namespace detail {
 template <Ring kRing, class... Handlers>
 class BasicContext {
  public:
-  SCREE_INLINE explicit BasicContext(const Link& link) : link_(link) {}
+  SCREE_INLINE explicit BasicContext(const ContextState& state) : state_(state) {}
 
-  SCREE_INLINE int pe() const { return static_cast<int>(link_.pe); }
-  SCREE_INLINE int n_pes() const { return static_cast<int>(link_.n_pes); }
+  SCREE_INLINE int pe() const { return static_cast<int>(state_.pe); }
+  SCREE_INLINE int n_pes() const { return static_cast<int>(state_.n_pes); }
   /// In a handler, the PE that sent the message; elsewhere this PE.
-  SCREE_INLINE int source() const { return static_cast<int>(link_.source); }
+  SCREE_INLINE int source() const { return static_cast<int>(state_.source); }
 
   // Calls that do not wait.
 
@@ -106,13 +106,13 @@ class BasicContext {
 
  private:
 #ifdef __CUDA_ARCH__
-  using Port = GpuPort<kRing, Handlers...>;
+  using Sender = GpuSender<kRing, Handlers...>;
 #else
-  using Port = CpuPort<kRing>;
+  using Sender = CpuSender<kRing>;
 #endif
 
-  friend SCREE_INLINE Port port_of(const BasicContext& context) { return context.port(); }
-  SCREE_INLINE Port port() const { return Port(link_); }
+  friend SCREE_INLINE Sender sender_of(const BasicContext& context) { return context.sender(); }
+  SCREE_INLINE Sender sender() const { return Sender(state_); }
 
   template <class T, class V>
   SCREE_INLINE static T converted(const V& value);
@@ -136,7 +136,7 @@ class BasicContext {
   template <Opcode kOp, class T, class Request, class Direct>
   SCREE_INLINE T fetch(const ArrayRef<T>& a, std::size_t i, const Request& request, Direct direct) const;
 
-  Link link_;
+  ContextState state_;
 };
 
 }  // namespace detail
@@ -146,8 +146,8 @@ class BasicContext {
 template <class... Handlers>
 class Context : public detail::BasicContext<detail::Ring::send, Handlers...> {
  public:
-  SCREE_INLINE explicit Context(const detail::Link& link)
-      : detail::BasicContext<detail::Ring::send, Handlers...>(link) {}
+  SCREE_INLINE explicit Context(const detail::ContextState& state)
+      : detail::BasicContext<detail::Ring::send, Handlers...>(state) {}
 };
 
 }  // namespace scree

@@ -23,7 +23,7 @@ template <class... Handlers>
 class Epoch {
  public:
   /// For your own kernels, which you launch on stream().
-  Context<Handlers...> context() const { return Context<Handlers...>(open_.link(true)); }
+  Context<Handlers...> context() const { return Context<Handlers...>(open_.state(true)); }
   /// Throws Error on the CPU backend, which has no streams.
   Stream stream() const { return open_.stream(); }
 
@@ -32,7 +32,7 @@ class Epoch {
   template <class Body, class Compiler = detail::ThisCompiler>
   void for_each(std::size_t n, Body body) {
     using Ctx = Context<Handlers...>;
-    const Ctx ctx(open_.link(false));
+    const Ctx ctx(open_.state(false));
     open_.for_each(
         {&ctx, &body, n, detail::run_on_cpu<Ctx, Body>, Compiler::template loop_kernel<Ctx, Body>()});
   }

@@ -38,19 +38,19 @@ __global__ void increment(u64* table, const u32* offsets, u32 period, u64 count)
 class LoneRail {
  public:
   LoneRail(detail::PeMemory& shared, const detail::RailMemory& memory) {
-    link_ = {.gpu = static_cast<GpuState*>(state_.get()), .n_pes = 1, .rails = 1, .loopback = true};
+    context_ = {.gpu = static_cast<GpuState*>(state_.get()), .n_pes = 1, .rails = 1, .loopback = true};
     const auto state = std::make_unique<GpuState>();
     state->host = &shared;
-    state->link = link_;
+    state->context = context_;
     state->rails[0].start(memory, 0);
     copy_now(state_.get(), state.get(), sizeof(GpuState));
   }
 
-  const detail::Link& link() const { return link_; }
+  const detail::ContextState& context() const { return context_; }
 
  private:
   std::shared_ptr<void> state_ = allocate_on_device(sizeof(GpuState));
-  detail::Link link_;
+  detail::ContextState context_;
 };
 
 }  // namespace
@@ -66,8 +66,8 @@ double time_sending(detail::PeMemory& shared, const detail::RailMemory& rail, co
   const Table table(detail::ArrayView{detail::Distribution(words, 0, 1)});
   const Queue queue;
   return seconds_of([&] {
-    queue.launch(send_increments, {blocks_for(count, kBlock), kBlock}, Context<>(lone.link()), table, indices,
-                 count);
+    queue.launch(send_increments, {blocks_for(count, kBlock), kBlock}, Context<>(lone.context()), table,
+                 indices, count);
     // A kernel that has failed sends no more, and only its stream tells.
     for (u64 looks = 1; !read_all(); ++looks) {
       if (looks % 4096 == 0 && queue.idle() && !read_all()) break;
@@ -81,7 +81,7 @@ double time_applying(detail::PeMemory& shared, const detail::RailMemory& rail) {
   const LoneRail lone(shared, rail);
   const Queue queue;
   return seconds_of([&] {
-    queue.launch(apply_all, {kDrainBlocks, detail::kDrainThreads}, lone.link().gpu,
+    queue.launch(apply_all, {kDrainBlocks, detail::kDrainThreads}, lone.context().gpu,
                  rail.counters->inbox_tail);
     queue.wait();
   });

@@ -1,6 +1,6 @@
 #include <scree/wire/batch.hpp>
 
-#include "runtime/backend/cpu_apply.hpp"
+#include "runtime/backend/cpu/apply.hpp"
 #include "tools/bench/rivals/increment.hpp"
 #include "tools/bench/stages/memory.hpp"
 #include "tools/bench/stages/stages.hpp"

@@ -32,7 +32,7 @@ class InstantNetwork final : public detail::Transport {
   u64 messages = 0, digest = 0;
 
   std::string name() const override { return "instant"; }
-  detail::Bytes open(const detail::Site& /*site*/, detail::Receiver& receiver) override {
+  detail::Bytes open(const detail::TransportSetup& /*setup*/, detail::Receiver& receiver) override {
     receiver_ = &receiver;
     return {};
   }

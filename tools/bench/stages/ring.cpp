@@ -1,7 +1,7 @@
-#include <scree/detail/cpu_port.hpp>
+#include <scree/detail/cpu/sender.hpp>
 
 #include "host/proxy/ring_reader.hpp"
-#include "runtime/backend/cpu_publish.hpp"
+#include "runtime/backend/cpu/publisher.hpp"
 #include "tools/bench/stages/memory.hpp"
 #include "tools/bench/stages/stages.hpp"
 
@@ -38,17 +38,17 @@ class OffsetReader {
   u64 records_ = 0, messages_ = 0, sum_ = 0;
 };
 
-/// The CPU's worker publishes full drafts, and reads the ring itself whenever that is full.
+/// The CPU's worker publishes full stages, and reads the ring itself whenever that is full.
 double time_publishing(const detail::RailMemory& rail, const Indices& indices, u64 words, u64 count,
                        OffsetReader& reader) {
   constexpr u64 kPeriod = gpu::kRingStagePeriod;
-  const u64 most = detail::Draft::capacity(1);
-  static_assert(kPeriod == 2 * detail::Draft::capacity(1));
+  const u64 most = detail::Stage::capacity(1);
+  static_assert(kPeriod == 2 * detail::Stage::capacity(1));
   // For a single PE, publishing leaves the indices of a small array as they are.
-  std::vector<u64> drafts[2] = {std::vector<u64>(detail::Draft::kWords, 1),
-                                std::vector<u64>(detail::Draft::kWords, 1)};
+  std::vector<u64> stages[2] = {std::vector<u64>(detail::Stage::kWords, 1),
+                                std::vector<u64>(detail::Stage::kWords, 1)};
   for (u64 i = 0; i < kPeriod; ++i)
-    detail::Draft::set_index(drafts[i / most].data(), most, i % most, indices[i], false);
+    detail::Stage::set_index(stages[i / most].data(), most, i % most, indices[i], false);
   const detail::Distribution table(words, 0, 1);
   const auto kind =
       detail::Head(detail::Opcode::add, detail::Scalar::uint64, 8, 0).with(detail::Head::kUniform);
@@ -60,7 +60,7 @@ double time_publishing(const detail::RailMemory& rail, const Indices& indices, u
   return seconds_of([&] {
     for (u64 done = 0; done < count; done += most) {
       const detail::Head head = kind.with_count(static_cast<u32>(std::min(most, count - done)));
-      publisher.publish({head, drafts[done / most % 2].data(), &table}, writer);
+      publisher.publish({head, stages[done / most % 2].data(), &table}, writer);
     }
     reader.read();
   });

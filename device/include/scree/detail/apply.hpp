@@ -1,8 +1,8 @@
 // Applies one chunk of a batch: the same code for a team of lanes and for the CPU worker.
 #pragma once
 
+#include <scree/detail/context_state.hpp>
 #include <scree/detail/element.hpp>
-#include <scree/detail/link.hpp>
 #include <scree/detail/run_reader.hpp>
 
 namespace scree::detail {
@@ -47,11 +47,11 @@ struct Response {
   SCREE_INLINE u64 word(u32 k) const { return at[k]; }
 };
 
-/// The link through which a run's handlers and replies send.
-SCREE_INLINE Link link_for(Link link, Head run, u32 source) {
-  link.source = source;
-  link.urgent = run.has(Head::kUrgent);
-  return link;
+/// The state of the context through which a run's handlers and replies send.
+SCREE_INLINE ContextState state_for(ContextState state, Head run, u32 source) {
+  state.source = source;
+  state.urgent = run.has(Head::kUrgent);
+  return state;
 }
 
 /// One team member's work on a chunk. On a GPU its state is on the stack and each step is a call of its own,
@@ -59,9 +59,10 @@ SCREE_INLINE Link link_for(Link link, Head run, u32 source) {
 template <class... Handlers>
 class ChunkApplier {
  public:
-  SCREE_INLINE ChunkApplier(const Chunk& chunk, const Link& link, const HandlerList<Handlers...>& handlers)
+  SCREE_INLINE ChunkApplier(const Chunk& chunk, const ContextState& state,
+                            const HandlerList<Handlers...>& handlers)
       : run_(chunk),
-        context_(link_for(link, run_.head(), run_.source())),
+        context_(state_for(state, run_.head(), run_.source())),
         handlers_(handlers),
         team_(Team::alone()) {}
 
@@ -123,8 +124,8 @@ class ChunkApplier {
                                     op == Opcode::compare_swap ? run_.word(j_, 2) : 0);
     }
     const Head kind(response_to(op), Scalar::bytes, 8 + bytes, bytes);
-    port_of(context_).post_to(kind.with(Head::kUrgent, kind.opcode() == Opcode::answer), run_.source(),
-                              response);
+    sender_of(context_).post_to(kind.with(Head::kUrgent, kind.opcode() == Opcode::fetch_result),
+                                run_.source(), response);
   }
 
   SCREE_SLOW_PATH void deliver() {
@@ -133,7 +134,7 @@ class ChunkApplier {
     SCREE_ROLLED
     for (u32 k = 0; k < words_for(bytes); ++k)
       store_word(pointer_from<void>(destination), bytes, k, run_.word(j_, 1 + k));
-    if (run_.head().opcode() == Opcode::answer) {
+    if (run_.head().opcode() == Opcode::fetch_result) {
       fence_device();  // pairs with the fence after the wait for AnswerSlot::ready
       store_relaxed(pointer_from<u64>(destination - offsetof(AnswerSlot, value)), u64{1});
     }
@@ -165,10 +166,10 @@ class ChunkApplier {
 /// Runs handler number `index` on a whole chunk. The CPU has no use for a GPU's look-ahead, and gains more
 /// from a loop that is compiled for one type of message.
 template <class Ctx, class First, class... Rest>
-SCREE_INLINE void handle_chunk(const Chunk& chunk, const Link& link,
+SCREE_INLINE void handle_chunk(const Chunk& chunk, const ContextState& state,
                                const HandlerList<First, Rest...>& handlers, u32 index) {
   if constexpr (sizeof...(Rest) != 0) {
-    if (index > 0) return handle_chunk<Ctx>(chunk, link, handlers.rest, index - 1);
+    if (index > 0) return handle_chunk<Ctx>(chunk, state, handlers.rest, index - 1);
   }
   using Message = typename First::Message;
   using Entry = std::conditional_t<sizeof(Message) <= 4, u32, u64>;
@@ -176,7 +177,7 @@ SCREE_INLINE void handle_chunk(const Chunk& chunk, const Link& link,
   const std::size_t count = head.count(), step = head.has(Head::kUniform) ? 0 : 1;
   const auto* columns = pointer_from<const Entry>(step == 0 ? address_from(&chunk.uniform_payload)
                                                             : chunk.run + RunShape(head).column(0));
-  Ctx context(link_for(link, head, chunk.source));
+  Ctx context(state_for(state, head, chunk.source));
   for (std::size_t j = 0; j < count; ++j) {
     WordsOf<Message> packed;
     for (u32 k = 0; k < packed.words(); ++k) packed.at[k] = load_relaxed(columns + k * count + j * step);

@@ -25,10 +25,10 @@ SCREE_INLINE bool BasicContext<kRing, Handlers...>::admits(Opcode call, const Ar
                                                            u64 n) const {
   const u64 size = array.distribution.size();
   if (n == 1 ? i >= size : n > size || i > size - n) [[unlikely]] {
-    port().fault({FaultCode::index, call, i < size ? size : i, size});
+    sender().fault({FaultCode::index, call, i < size ? size : i, size});
     return false;
   }
-  return port().admits(call, array.id);
+  return sender().admits(call, array.id);
 }
 
 template <Ring kRing, class... Handlers>
@@ -37,21 +37,21 @@ SCREE_INLINE void BasicContext<kRing, Handlers...>::update(const ArrayRef<T>& a,
                                                            const T& value) const {
   const Reconverge lanes;
   if (!admits(kOp, view_of(a), i)) return;
-  if constexpr (Port::kUpdatesOnTheSpot) {
-    if (port().reaches_directly(a.owner(i))) {
+  if constexpr (Sender::kUpdatesOnTheSpot) {
+    if (sender().reaches_directly(a.owner(i))) {
       T* element = in_global_memory(a.local_data() + a.local_index(i));
       if constexpr (kOp == Opcode::put) {
         store_element(element, value);
       } else {
         post_update<kOp>(element, value);
       }
-      return port().tally(sizeof(T));
+      return sender().tally(sizeof(T));
     }
   } else if constexpr (kOp == Opcode::add && std::is_integral_v<T>) {
     if (const T addend = value; __builtin_constant_p(addend) && addend == 1)
-      return port().post_increment(kind_of(kOp, a, sizeof(T)), view_of(a), i, pack(addend));
+      return sender().post_increment(kind_of(kOp, a, sizeof(T)), view_of(a), i, pack(addend));
   }
-  port().post(kind_of(kOp, a, sizeof(T)), view_of(a), i, pack(value));
+  sender().post(kind_of(kOp, a, sizeof(T)), view_of(a), i, pack(value));
 }
 
 template <Ring kRing, class... Handlers>
@@ -60,17 +60,17 @@ SCREE_INLINE void BasicContext<kRing, Handlers...>::get_into(T* dst, const Array
                                                              std::size_t i) const {
   const Reconverge lanes;
   if (!admits(Opcode::get_into, view_of(a), i)) return;
-  if (!Port::can_receive(dst)) [[unlikely]] {
-    return port().fault({FaultCode::bad_destination, Opcode::get_into, 0, 0});
+  if (!Sender::can_receive(dst)) [[unlikely]] {
+    return sender().fault({FaultCode::bad_destination, Opcode::get_into, 0, 0});
   }
-  if constexpr (Port::kUpdatesOnTheSpot) {
-    if (port().reaches_directly(a.owner(i))) {
+  if constexpr (Sender::kUpdatesOnTheSpot) {
+    if (sender().reaches_directly(a.owner(i))) {
       store_element(dst, load_element(a.local_data() + a.local_index(i)));
-      return port().tally(sizeof(u64));
+      return sender().tally(sizeof(u64));
     }
   }
   constexpr Opcode kRequest = kRing == Ring::send ? Opcode::get_into : Opcode::handler_get;
-  port().post(kind_of(kRequest, a, sizeof(u64)), view_of(a), i, Words<1>{{address_from(dst)}});
+  sender().post(kind_of(kRequest, a, sizeof(u64)), view_of(a), i, Words<1>{{address_from(dst)}});
 }
 
 template <Ring kRing, class... Handlers>
@@ -81,12 +81,12 @@ SCREE_INLINE void BasicContext<kRing, Handlers...>::send(int pe, const Message& 
   static_assert(kHandlersOf<Message, Handlers...> < 2, "scree: two handlers have the same Message type");
   static_assert(sizeof(Message) <= kMaxValueBytes, "scree: a Message may have at most 128 bytes");
   const Reconverge lanes;
-  if (static_cast<u32>(pe) >= link_.n_pes) [[unlikely]] {
-    return port().fault({FaultCode::pe, Opcode::send, static_cast<u64>(i64{pe}), link_.n_pes});
+  if (static_cast<u32>(pe) >= state_.n_pes) [[unlikely]] {
+    return sender().fault({FaultCode::pe, Opcode::send, static_cast<u64>(i64{pe}), state_.n_pes});
   }
-  if (!port().admits(Opcode::send)) return;
+  if (!sender().admits(Opcode::send)) return;
   constexpr Head kKind(Opcode::send, Scalar::bytes, sizeof(Message), handler_index<Message, Handlers...>());
-  port().post_to(kKind, pe, pack(message));
+  sender().post_to(kKind, pe, pack(message));
 }
 
 template <Ring kRing, class... Handlers>
@@ -96,15 +96,15 @@ SCREE_FN void BasicContext<kRing, Handlers...>::put_n(const ArrayRef<T>& a, std:
                                                       std::size_t n) const {
   const Reconverge lanes;
   if (n == 0 || !admits(Opcode::put_n, view_of(a), i, n)) return;
-  if constexpr (Port::kUpdatesOnTheSpot) {
-    if (view_of(a).distribution.one_page_each() && port().reaches_directly(a.owner(i)) &&
-        port().reaches_directly(a.owner(i + n - 1))) {
+  if constexpr (Sender::kUpdatesOnTheSpot) {
+    if (view_of(a).distribution.one_page_each() && sender().reaches_directly(a.owner(i)) &&
+        sender().reaches_directly(a.owner(i + n - 1))) {
       T* elements = a.local_data() + a.local_index(i);
       for (std::size_t j = 0; j < n; ++j) store_element(elements + j, src[j]);
-      return port().tally_many(n, sizeof(T));
+      return sender().tally_many(n, sizeof(T));
     }
   }
-  port().post_range(kind_of(Opcode::put, a, sizeof(T)), view_of(a), i, src, n);
+  sender().post_range(kind_of(Opcode::put, a, sizeof(T)), view_of(a), i, src, n);
 }
 
 template <Ring kRing, class... Handlers>
@@ -117,8 +117,8 @@ SCREE_FN void BasicContext<kRing, Handlers...>::put_signal(const ArrayRef<T>& a,
   if ((n != 0 && !admits(Opcode::signal, view_of(a), i, n)) || !admits(Opcode::signal, view_of(flags), k))
     return;
   // Local elements go through the proxy too, which alone then decides the order.
-  port().post_range(kind_of(Opcode::put, a, sizeof(T)), view_of(a), i, src, n);
-  port().post_signal(kind_of(Opcode::signal, flags, sizeof(F)), view_of(flags), k, pack(converted<F>(v)));
+  sender().post_range(kind_of(Opcode::put, a, sizeof(T)), view_of(a), i, src, n);
+  sender().post_signal(kind_of(Opcode::signal, flags, sizeof(F)), view_of(flags), k, pack(converted<F>(v)));
 }
 
 template <Ring kRing, class... Handlers>
@@ -126,19 +126,19 @@ template <Opcode kOp, class T, class Request, class Direct>
 SCREE_INLINE T BasicContext<kRing, Handlers...>::fetch(const ArrayRef<T>& a, std::size_t i,
                                                        const Request& request, Direct direct) const {
   may_wait();
-  if (!admits(kOp, view_of(a), i)) Port::give_up();
-  if (port().reaches_directly(a.owner(i))) {
-    port().begin_direct(kOp, view_of(a).id, sizeof request);
+  if (!admits(kOp, view_of(a), i)) Sender::give_up();
+  if (sender().reaches_directly(a.owner(i))) {
+    sender().begin_direct(kOp, view_of(a).id, sizeof request);
     return direct(a.local_data() + a.local_index(i));
   }
-  return port().template ask<T>(kind_of(kOp, a, sizeof request), view_of(a), i, request);
+  return sender().template ask<T>(kind_of(kOp, a, sizeof request), view_of(a), i, request);
 }
 
 template <Ring kRing, class... Handlers>
 SCREE_FN void BasicContext<kRing, Handlers...>::quiet() const {
   may_wait();
-  if (!port().admits(Opcode::quiet)) Port::give_up();
-  port().quiet();
+  if (!sender().admits(Opcode::quiet)) Sender::give_up();
+  sender().quiet();
 }
 
 template <Ring kRing, class... Handlers>
@@ -146,14 +146,14 @@ template <class T, class Predicate>
 SCREE_FN T BasicContext<kRing, Handlers...>::wait_until(const ArrayRef<T>& a, std::size_t i,
                                                         Predicate predicate) const {
   may_wait();
-  if (!admits(Opcode::wait_until, view_of(a), i)) Port::give_up();
+  if (!admits(Opcode::wait_until, view_of(a), i)) Sender::give_up();
   if (a.owner(i) != pe()) {
-    port().fault({FaultCode::not_local, Opcode::wait_until, i, static_cast<u64>(a.owner(i))});
-    Port::give_up();
+    sender().fault({FaultCode::not_local, Opcode::wait_until, i, static_cast<u64>(a.owner(i))});
+    Sender::give_up();
   }
   const T* element = a.local_data() + a.local_index(i);
   WordsOf<T> seen{};
-  port().wait(view_of(a).id, [&]() -> bool {
+  sender().wait(view_of(a).id, [&]() -> bool {
     const T value = load_element(element);
     seen = pack(value);
     return predicate(value);

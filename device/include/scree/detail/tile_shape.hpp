@@ -1,4 +1,4 @@
-// The size of a tile: the shared memory in which a loop's block sorts its messages (see gpu_tile.hpp).
+// The size of a tile: the shared memory in which a loop's block sorts its messages (see gpu/tile.hpp).
 #pragma once
 
 #include <scree/wire/record.hpp>

@@ -6,9 +6,9 @@
 
 namespace scree::detail {
 
-/// Loop bodies and kernels write to the send ring. Handlers and answers to requests write to the reply ring,
-/// which the proxy always drains.
-enum class Ring : u8 { send, reply };
+/// Loop bodies and kernels write to the send ring. Handlers and answers to requests write to the handler
+/// ring, which the proxy always drains.
+enum class Ring : u8 { send, handler };
 
 inline constexpr u32 kInboxChunks = 1024;
 
@@ -23,7 +23,7 @@ struct alignas(64) Chunk {
 };
 
 /// What an applier stores in `RailMemory::done` after chunk `index`: the lap of the inbox, and how far the
-/// reply ring must be drained before the chunk counts as applied.
+/// handler ring must be drained before the chunk counts as applied.
 SCREE_INLINE constexpr u64 done_word(u64 index, u64 reply_tail) {
   return reply_tail << 1 | ((index & kInboxChunks) != 0 ? 0 : 1);
 }

@@ -23,9 +23,9 @@ enum class Opcode : u8 {
   exchange,
   compare_swap,
   // Addressed to a PE. Payload: the address from the request, then the value.
-  reply,
-  handler_reply,
-  answer,  // to a waiting call; it also raises the flag that precedes the value
+  get_result,
+  handler_get_result,
+  fetch_result,  // to a waiting call; it also raises the flag that precedes the value
   // Addressed to a PE. Payload: the user's message.
   send,
   // Records with no messages, which end at the proxy.
@@ -41,11 +41,13 @@ SCREE_INLINE constexpr bool is_update(Opcode op) { return op <= Opcode::signal; 
 SCREE_INLINE constexpr bool has_offset(Opcode op) { return op <= Opcode::compare_swap; }
 SCREE_INLINE constexpr bool is_request(Opcode op) { return has_offset(op) && !is_update(op); }
 SCREE_INLINE constexpr bool is_read(Opcode op) { return op >= Opcode::get_into && op <= Opcode::get; }
-SCREE_INLINE constexpr bool is_response(Opcode op) { return op >= Opcode::reply && op <= Opcode::answer; }
+SCREE_INLINE constexpr bool is_response(Opcode op) {
+  return op >= Opcode::get_result && op <= Opcode::fetch_result;
+}
 SCREE_INLINE constexpr Opcode response_to(Opcode op) {
-  return op == Opcode::get_into      ? Opcode::reply
-         : op == Opcode::handler_get ? Opcode::handler_reply
-                                     : Opcode::answer;
+  return op == Opcode::get_into      ? Opcode::get_result
+         : op == Opcode::handler_get ? Opcode::handler_get_result
+                                     : Opcode::fetch_result;
 }
 
 /// The arithmetic of an element; `bytes` has none.

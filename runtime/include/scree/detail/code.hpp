@@ -40,7 +40,7 @@ struct HandlerCode {
   const void* handlers;  // a HandlerList
   std::size_t handlers_bytes;
   std::span<const MessageType> messages;
-  void (*apply_on_cpu)(const Chunk& chunk, const Link& link, const void* handlers);
+  void (*apply_on_cpu)(const Chunk& chunk, const ContextState& context, const void* handlers);
   Kernel drain;  // (GpuState*, closed epochs)
 };
 
@@ -55,12 +55,12 @@ struct LoopCode {
 inline constexpr unsigned kLoopThreads = 256, kDrainThreads = 128;
 
 template <class... Handlers>
-void apply_on_cpu([[maybe_unused]] const Chunk& chunk, [[maybe_unused]] const Link& link,
+void apply_on_cpu([[maybe_unused]] const Chunk& chunk, [[maybe_unused]] const ContextState& context,
                   [[maybe_unused]] const void* handlers) {
 #ifndef __CUDA_ARCH__
   if constexpr (sizeof...(Handlers) != 0) {
     handle_chunk<HandlerContext<Handlers...>>(
-        chunk, link, *static_cast<const HandlerList<Handlers...>*>(handlers), Head(chunk.head).target());
+        chunk, context, *static_cast<const HandlerList<Handlers...>*>(handlers), Head(chunk.head).target());
   }
 #endif
 }

@@ -14,7 +14,7 @@ __global__ void __launch_bounds__(kLoopThreads)
   // The abort flag is a read of the L2 cache, so a warp looks at it only after so many clock ticks.
   constexpr u32 kTicksBetweenLooks = 1 << 16;
   const std::size_t stride = std::size_t{gridDim.x} * kLoopThreads;
-  port_of(ctx).begin_loop();
+  sender_of(ctx).begin_loop();
   u32 looked = clock_ticks() - kTicksBetweenLooks;
   for (std::size_t first = std::size_t{blockIdx.x} * kLoopThreads; first < iterations; first += stride) {
     const bool due = clock_ticks() - looked >= kTicksBetweenLooks;
@@ -23,7 +23,7 @@ __global__ void __launch_bounds__(kLoopThreads)
     if (__all_sync(~0U, !due || !aborted(gpu)) == 0) break;
     if (first + threadIdx.x < iterations) body(ctx, first + threadIdx.x);
   }
-  port_of(ctx).end_loop();
+  sender_of(ctx).end_loop();
 #endif
 }
 

@@ -18,7 +18,7 @@ class OpenEpoch {
   ~OpenEpoch();
 
   /// `for_user`: the context leaves the runtime's hands, and may be kept past finish().
-  const Link& link(bool for_user) const;
+  const ContextState& state(bool for_user) const;
   CUstream_st* stream() const;
   void for_each(const LoopCode& loop);
   void finish();
@@ -27,7 +27,7 @@ class OpenEpoch {
   Core& still_open(const char* call) const;
 
   std::shared_ptr<Core> core_;
-  Link link_;
+  ContextState state_;
 };
 
 }  // namespace scree::detail

@@ -1,0 +1,221 @@
+// The CPU side of a Context: messages collect in private stages, which the worker publishes as records.
+#pragma once
+
+#include <initializer_list>
+#include <utility>
+
+#include <scree/detail/context_state.hpp>
+#include <scree/detail/distribution.hpp>
+#include <scree/detail/element.hpp>
+#include <scree/error.hpp>
+
+namespace scree::detail {
+
+/// Messages of one kind that are not yet published, in columns of capacity() entries: the low halves of their
+/// indices (or their PEs), the high halves unless the array is small, and each word of their payload.
+struct Stage {
+  static constexpr u32 kMostMessages = 2048, kWords = 2 * kMostMessages;
+  SCREE_INLINE static constexpr u32 capacity(u32 payload_words) { return kWords / (1 + payload_words); }
+
+  /// Every kind has a slot of its own in the table of stages, so a body may alternate between any of them. A
+  /// uniform kind is `add 1`, whose stage needs no payloads. The odd stride spreads an array's stages over
+  /// the cache's sets.
+  static constexpr u32 kOpcodes = static_cast<u32>(Opcode::send) + 2,
+                       kSlots = 2 * kOpcodes * (kMaxArrays + 5);
+  SCREE_INLINE static constexpr u32 slot_for(Ring ring, Head kind) {
+    const u32 opcode = kind.has(Head::kUniform) ? kOpcodes - 1 : static_cast<u32>(kind.opcode());
+    return (static_cast<u32>(ring) * kOpcodes + opcode) * (kMaxArrays + 5) + slot_of(kind.target());
+  }
+
+  /// The key has the array's serial number and 32 bits of the epoch, so that a stale ref or context does not
+  /// find an open stage. Its low bits are left for the count.
+  static constexpr u64 kCountMask = 4095;
+  SCREE_INLINE static constexpr u64 key_of(Head kind, u64 epoch) {
+    static_assert(kMaxArrays == kCountMask + 1 && kMostMessages <= kCountMask);
+    return epoch << 32 | u64{1} << Head::kTargetBits | (kind.target() & ~kCountMask);
+  }
+
+  /// Stores a message's index, given the capacity.
+  SCREE_INLINE static void set_index(u64* words, std::size_t capacity, std::size_t j, u64 index, bool small) {
+    u32* halves = reinterpret_cast<u32*>(words);
+    halves[j] = static_cast<u32>(index);
+    if (!small) [[unlikely]]
+      halves[capacity + j] = static_cast<u32>(index >> 32);
+  }
+
+  u64 cursor = 0;  // The key plus the count of messages, so that one comparison tests both; 0 while closed.
+  u64* words = nullptr;
+};
+
+/// Thrown through a loop body whose waiting call can have no result.
+struct Interrupted {};
+
+/// What a Context asks of the CPU backend. None of it is on the fast path.
+class Worker {
+ public:
+  Worker() = default;
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+
+  /// Publishes what the stage in `kind`'s slot holds, and opens it for `kind`. False: drop the message.
+  virtual bool renew(Ring ring, Head kind, u64 epoch) = 0;
+  /// Publishes all stages of a ring.
+  virtual void publish(Ring ring, bool urgent) = 0;
+  virtual void fault(const Fault& fault) = 0;
+
+  /// Whether the caller holds the token that covers this PE's elements.
+  virtual bool holds_token() const = 0;
+
+  // The calls that wait throw Interrupted once the job has failed.
+  virtual void begin_direct(Opcode call, u64 epoch, u32 array, u32 bytes) = 0;
+  virtual void await_answer() = 0;
+  virtual void quiet(u64 epoch) = 0;
+  virtual void wait(u64 epoch, u32 array, bool (*ready)(void*), void* argument) = 0;
+
+  AnswerSlot& answer() { return answer_; }
+
+ protected:
+  ~Worker() = default;
+
+ private:
+  AnswerSlot answer_{};
+};
+
+[[noreturn, gnu::cold]] inline void refuse_host_call() {
+  throw Error(
+      "scree: on the CUDA backend a Context works only in kernels, and this call was made on the host");
+}
+
+template <Ring kRing>
+class CpuSender {
+ public:
+  /// A branch on the owner would mispredict, so local updates take the same way as the others.
+  static constexpr bool kUpdatesOnTheSpot = false;
+
+  explicit CpuSender(const ContextState& state) : state_(state) {}
+
+  void fault(const Fault& fault) const {
+    report(state_.worker, fault.code, fault.call, fault.value, fault.limit);
+  }
+
+  // The worker checks both when it opens a stage.
+  static bool admits(Opcode /*call*/) { return true; }
+  static bool admits(Opcode /*call*/, u32 /*array*/) { return true; }
+
+  static bool can_receive(const void* destination) { return destination != nullptr; }
+
+  bool reaches_directly(u32 pe) const {
+    return pe == state_.pe && !state_.loopback && worker().holds_token();
+  }
+
+  void begin_direct(Opcode call, u32 array, u32 bytes) const {
+    worker().begin_direct(call, state_.epoch, array, bytes);
+  }
+
+  template <class Payload>
+  [[gnu::always_inline]] void post(Head kind, const ArrayView& array, u64 index,
+                                   const Payload& payload) const {
+    append(kind, index, array.distribution.small(), payload);
+  }
+
+  /// An `add` of a 1 that the compiler can see. Its stage needs no payloads.
+  template <class Payload>
+  [[gnu::always_inline]] void post_increment(Head kind, const ArrayView& array, u64 index,
+                                             const Payload& one) const {
+    append<false>(kind.with(Head::kUniform), index, array.distribution.small(), one);
+  }
+
+  template <class Payload>
+  [[gnu::always_inline]] void post_to(Head kind, u32 pe, const Payload& payload) const {
+    append(kind, pe, true, payload);
+  }
+
+  /// `count` messages to one PE, given as a column for each word of their payload.
+  void post_columns(Head kind, u32 pe, std::initializer_list<const u64*> columns, std::size_t count) const {
+    Stage& stage = state_.stages[Stage::slot_for(kRing, kind)];
+    const std::size_t capacity = Stage::capacity(kind.payload_words());
+    for (std::size_t done = 0, part = 0; done < count; done += part) {
+      if (held(stage, kind) >= capacity && !renew(state_.worker, kind, state_.epoch)) return;
+      part = lesser<std::size_t>(count - done, capacity - held(stage, kind));
+      u64* to = stage.words + held(stage, kind);
+      u32* pes = reinterpret_cast<u32*>(stage.words) + held(stage, kind);
+      stage.cursor += part;
+      for (std::size_t j = 0; j < part; ++j) pes[j] = pe;
+      for (const u64* column : columns) memcpy(to += capacity, column + done, 8 * part);
+    }
+  }
+
+  template <class T>
+  void post_range(Head kind, const ArrayView& array, u64 index, const T* values, u64 count) const {
+    for (u64 j = 0; j < count; ++j) append(kind, index + j, array.distribution.small(), pack(values[j]));
+  }
+
+  template <class Payload>
+  void post_signal(Head kind, const ArrayView& array, u64 index, const Payload& payload) const {
+    worker().publish(kRing, false);
+    append(kind, index, array.distribution.small(), payload);
+    worker().publish(kRing, false);
+  }
+
+  template <class T, class Request>
+  T ask(Head kind, const ArrayView& array, u64 index, Request request) const {
+    AnswerSlot& slot = worker().answer();
+    request.at[0] = address_from(slot.value);
+    append(kind, index, array.distribution.small(), request);
+    worker().await_answer();
+    WordsOf<T> value;
+    memcpy(value.at, slot.value, sizeof value.at);
+    return unpack<T>(value);
+  }
+
+  void quiet() const { worker().quiet(state_.epoch); }
+
+  template <class Ready>
+  void wait(u32 array, Ready ready) const {
+    worker().wait(
+        state_.epoch, array, [](void* argument) { return (*static_cast<Ready*>(argument))(); }, &ready);
+  }
+
+  [[noreturn]] static void give_up() { throw Interrupted{}; }
+
+ private:
+  static Worker& checked(Worker* worker) {
+    if (worker == nullptr) refuse_host_call();
+    return *worker;
+  }
+  Worker& worker() const { return checked(state_.worker); }
+
+  // Being cold, these two do not cost the loop around a send its registers.
+  [[gnu::cold, gnu::noinline]] static bool renew(Worker* worker, Head kind, u64 epoch) {
+    return checked(worker).renew(kRing, kind, epoch);
+  }
+  [[gnu::cold, gnu::noinline]] static void report(Worker* worker, FaultCode code, Opcode call, u64 value,
+                                                  u64 limit) {
+    checked(worker).fault({code, call, value, limit});
+  }
+
+  /// How many messages the stage holds, or more than it can hold if it is not open for this kind.
+  [[gnu::always_inline]] u64 held(const Stage& stage, Head kind) const {
+    return stage.cursor - Stage::key_of(kind, state_.epoch);
+  }
+
+  template <bool kWithPayload = true, class Payload>
+  [[gnu::always_inline]] void append(Head kind, u64 index, bool small, const Payload& payload) const {
+    Stage& stage = state_.stages[Stage::slot_for(kRing, kind)];
+    const std::size_t capacity = Stage::capacity(payload.words());
+    u64 cursor = stage.cursor, count = cursor - Stage::key_of(kind, state_.epoch);
+    if (count >= capacity) [[unlikely]] {
+      if (!renew(state_.worker, kind, state_.epoch)) return;
+      cursor = stage.cursor, count = 0;
+    }
+    u64* words = stage.words;
+    stage.cursor = cursor + 1;
+    Stage::set_index(words, capacity, count, index, small);
+    for (u32 k = 0; kWithPayload && k < payload.words(); ++k)
+      words[(1 + k) * capacity + count] = payload.word(k);
+  }
+
+  const ContextState& state_;
+};
+
+}  // namespace scree::detail

@@ -1,0 +1,144 @@
+// How GPU threads learn of the proxies' progress and tell the host of a fault. One team at a time reads the
+// host's counters over the bus, and all others read its copy in GPU memory.
+#pragma once
+
+#include <scree/detail/element.hpp>
+#include <scree/detail/gpu/state.hpp>
+
+#ifdef __CUDA_ARCH__
+
+namespace scree::detail {
+
+__device__ inline u64 take(u64* counter, u64 amount) { return fetch_update<Opcode::add>(counter, amount); }
+
+__device__ inline u64 block_number() {
+  return (u64{blockIdx.z} * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+}
+__device__ inline u32 thread_number() {
+  return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+}
+
+/// Spreads consecutive numbers evenly over [0, range), without a division.
+__device__ inline u32 spread(u32 number, u32 range) { return __umulhi(number * 0x9e3779b9U, range); }
+__device__ inline u32 warp_number() { return static_cast<u32>(block_number()) * 33 + thread_number() / 32; }
+
+__device__ inline bool aborted(const GpuState* gpu) { return load_relaxed(&gpu->status.aborted) != 0; }
+
+__device__ inline GpuState::Status load_status(const GpuState* gpu) {
+  GpuState::Status status;
+  asm volatile("ld.relaxed.gpu.v4.u32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(status.refreshing), "=r"(status.aborted), "=r"(status.work), "=r"(status.closed_epochs)
+               : "l"(&gpu->status)
+               : "memory");
+  return status;
+}
+
+/// What came of a waiting team's look at the status.
+enum class Help : u32 { idle, worked, aborted };
+
+/// Hands the first fault to the host, which aborts the job.
+SCREE_SLOW_PATH void report_fault(GpuState* gpu, Fault fault) {
+  if (load_relaxed(&gpu->faulted) != 0 || atomicExch(&gpu->faulted, 1U) != 0) return;
+  PeMemory* host = gpu->host;
+  host->fault = fault;
+  host->fault_block = block_number();
+  host->fault_thread = thread_number();
+  fence_system();  // pairs with the host's acquire of `faulted` in JobState::check_device
+  store_system(&host->faulted, u64{1});
+  store_relaxed(&gpu->status.aborted, 1U);
+}
+
+/// Counters only grow, and by little, so this changes whenever one of them does.
+__device__ inline u32 sum_of(RailCounters counters) {
+  return counters.head[0] + counters.head[1] + counters.inbox_tail + counters.quiet;
+}
+
+/// A bit for each rail whose counters have moved. Acquiring loads follow each other, so a team that has fewer
+/// lanes than there are rails first looks with relaxed ones, which travel together.
+__device__ __forceinline__ u32 find_moved_rails(const GpuState* gpu) {
+  constexpr u32 kInFlight = 4;
+  u32 moved = 0;
+  SCREE_ROLLED
+  for (u32 first = 0; first < gpu->context.rails; first += kInFlight) {
+    const auto* counters = reinterpret_cast<const WordPair*>(gpu->host->counters + first);
+    WordPair loaded[kInFlight];
+#pragma unroll
+    for (u32 k = 0; k < kInFlight; ++k) loaded[k] = load_system(counters + k);
+#pragma unroll
+    for (u32 k = 0; k < kInFlight; ++k) {
+      if (sum_of(same_bits<RailCounters>(loaded[k])) != load_relaxed(&gpu->counter_sums[first + k]))
+        moved |= 1U << (first + k);
+    }
+  }
+  return moved;
+}
+
+__device__ inline void mirror_rail(GpuState* gpu, u32 k) {
+  RailCounters host;
+  // Pairs with the proxy's releases of the four counters.
+  asm volatile("ld.acquire.sys.v4.u32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(host.head[0]), "=r"(host.head[1]), "=r"(host.inbox_tail), "=r"(host.quiet)
+               : "l"(gpu->host->counters + k)
+               : "memory");
+  if (sum_of(host) == load_relaxed(&gpu->counter_sums[k])) return;
+  store_relaxed(&gpu->counter_sums[k], sum_of(host));
+
+  GpuRail::Mirror& mirror = gpu->rails[k].mirror;
+  const u64 send_head = load_relaxed(&mirror.head[0]), reply_head = load_relaxed(&mirror.head[1]);
+  const u64 inbox_tail = load_relaxed(&mirror.inbox_tail), quiet = load_relaxed(&mirror.quiet);
+  fence_device();  // Releases what was acquired to those who claim a chunk or leave quiet().
+  store_relaxed(&mirror.head[0], widened(host.head[0], send_head));
+  store_relaxed(&mirror.head[1], widened(host.head[1], reply_head));
+  store_relaxed(&mirror.inbox_tail, widened(host.inbox_tail, inbox_tail));
+  store_relaxed(&mirror.quiet, widened(host.quiet, quiet));
+  if (const auto chunks = static_cast<i32>(host.inbox_tail - static_cast<u32>(inbox_tail)); chunks != 0) {
+    post_update<Opcode::add>(&gpu->rails[k].unclaimed, chunks);
+    post_update<Opcode::add>(&gpu->status.work, chunks);
+    post_update<Opcode::add>(&gpu->chunks_mirrored, static_cast<u32>(chunks));
+  }
+}
+
+/// Runs `mirror_rails(gpu)` and mirrors the host's orders, unless another team is refreshing.
+template <class MirrorRails>
+__device__ __forceinline__ void try_refresh(Team team, GpuState* gpu, MirrorRails mirror_rails) {
+  if (team.all(!team.leads() || atomicExch(&gpu->status.refreshing, 1U) != 0)) return;
+  if (team.leads()) fence_device();  // pairs with the fence before the unlock: the mirror never steps back
+  team.sync();
+
+  const u64 orders = load_system(reinterpret_cast<const u64*>(&gpu->host->orders));
+  mirror_rails(gpu);
+
+  team.sync();
+  if (!team.leads()) return;
+  if (same_bits<Orders>(orders).abort != 0) store_relaxed(&gpu->status.aborted, 1U);
+  store_relaxed(&gpu->status.closed_epochs, same_bits<Orders>(orders).closed_epochs);
+  fence_device();
+  store_relaxed(&gpu->status.refreshing, 0U);
+}
+
+/// Mirrors the counters of all rails. With a lane for each rail, that takes one trip over the bus.
+SCREE_SLOW_PATH void refresh(Team team, GpuState* state) {
+  try_refresh(team, in_global_memory(state), [team](GpuState* gpu) {
+    const u32 moved = team.size() < gpu->context.rails ? find_moved_rails(gpu) : ~0U;
+    SCREE_ROLLED
+    for (u32 k = team.rank(); k < gpu->context.rails; k += team.size()) {
+      if ((moved >> k & 1) != 0) mirror_rail(gpu, k);
+    }
+  });
+}
+
+/// For a handler, which is at the end of the longest chain of calls and has few registers to spare.
+SCREE_SLOW_PATH Help refresh_one(Team team, GpuState* state, u32 rail) {
+  const GpuState::Status status = load_status(state);
+  if (!team.all(status.aborted == 0)) return Help::aborted;
+  if (team.all(status.refreshing == 0)) {
+    try_refresh(team, in_global_memory(state), [=](GpuState* gpu) {
+      if (team.leads()) mirror_rail(gpu, rail);
+    });
+  }
+  return Help::idle;
+}
+
+}  // namespace scree::detail
+
+#endif

@@ -1,0 +1,187 @@
+// The GPU's end of a ring: lanes that send together reserve and write one record.
+#pragma once
+
+#include <scree/detail/distribution.hpp>
+#include <scree/detail/gpu/progress.hpp>
+#include <scree/detail/record_writer.hpp>
+
+#ifdef __CUDA_ARCH__
+
+namespace scree::detail {
+
+/// A team's place in a ring.
+template <Ring kRing, class... Handlers>
+struct Reservation {
+  static constexpr int kSide = static_cast<int>(kRing);
+  /// Senders poll once per this many sectors, so that a PE that never waits still applies.
+  static constexpr u64 kPollSectors = 128;
+
+  GpuState* gpu;
+  u32 rail;
+  Team team;
+  Head head;
+  Addressing addressing;
+  u64 position = 0, end = 0;
+  Help last_help = Help::idle;
+
+  __device__ GpuRail& its_rail() const { return in_global_memory(gpu)->rails[rail]; }
+  __device__ RingSpace space() const {
+    return {its_rail().memory.ring[kSide], its_rail().memory.ring_sectors, static_cast<u32>(position)};
+  }
+
+  /// Takes a ticket and waits for room. False: the job is aborted, and the record is to be dropped.
+  __device__ __forceinline__ bool take_place() {
+    for (Room room = take_ticket(); room != Room::there; room = look_again()) {
+      if (room == Room::never) return false;
+      // A sender helps meanwhile. A handler must not, and need not: it only ever waits for the handler ring,
+      // which the proxy always drains.
+      if constexpr (kRing == Ring::send) {
+        last_help = help<Handlers...>(team, gpu);
+      } else {
+        last_help = refresh_one(team, gpu, rail);
+      }
+    }
+    return true;
+  }
+
+  /// For a sender whose record is written.
+  __device__ __forceinline__ void poll() const {
+    if constexpr (kRing == Ring::send) {
+      if (position / kPollSectors != end / kPollSectors) help<Handlers...>(team, gpu);
+    }
+  }
+
+ private:
+  enum class Room : u32 { there, not_yet, never };
+
+  SCREE_SLOW_PATH Room take_ticket() {
+    const u32 sectors = RecordShape(head, addressing).sectors();
+    // Orders every member's earlier tickets before this one, and this one before what members do next.
+    team.sync();
+    position = team.from_leader(team.leads() ? take(&its_rail().tail[kSide].position, sectors) : 0);
+    end = position + sectors;
+    team.sync();
+    return lacking() == 0 ? Room::there : Room::not_yet;
+  }
+
+  SCREE_SLOW_PATH Room look_again() const {
+    if (last_help == Help::aborted) return Room::never;
+    const u32 sectors = lacking();
+    if (sectors == 0) return Room::there;
+    // A proxy takes some nanoseconds for a sector, so those far back in the line need not look often.
+    if (last_help == Help::idle) __nanosleep(64 + 4 * lesser(sectors, 4096U));
+    return Room::not_yet;
+  }
+
+  /// How many sectors the proxy has yet to read before the record fits.
+  ///
+  /// The load is relaxed, because an acquire would empty the multiprocessor's L1 cache in every send. Nothing
+  /// is read on the strength of it, and the stores that follow depend on it by a branch. This leans on a GPU
+  /// never storing speculatively, which is more than the PTX memory model promises.
+  __device__ __forceinline__ u32 lacking() const {
+    const u64 limit =
+        team.from_leader(load_relaxed(&its_rail().mirror.head[kSide])) + its_rail().memory.ring_sectors;
+    return reached(limit, end) ? 0 : static_cast<u32>(end - limit);
+  }
+};
+
+/// A lane's message. It lies on the stack, so that one function serves all kinds and sizes, and a call that
+/// sends keeps nothing in registers while it waits.
+struct Outgoing {
+  GpuState* gpu;
+  Head kind;
+  u64 offset;
+  u32 pe;
+  u8 offset_bits;  // see Distribution::offset_bits
+  u8 rail;
+  TileShape tile;
+  const u64* payload;
+
+  // For write_record, which asks a lane only for its own message.
+  struct InRecord {
+    const Outgoing& message;
+    bool sorted;
+
+    __device__ u64 address(u32 /*j*/) const {
+      return sorted ? message.offset : u64{message.pe} << message.offset_bits | message.offset;
+    }
+    __device__ u64 word(u32 /*j*/, u32 k) const { return message.payload[k]; }
+  };
+};
+
+template <Ring kRing, class... Handlers>
+SCREE_SLOW_PATH void write_lanes(const Reservation<kRing, Handlers...>& record, const Outgoing& message) {
+  write_record(record.team, record.space(), record.head, record.addressing,
+               Outgoing::InRecord{message, record.addressing.sorted()});
+}
+
+/// Sends the messages of the lanes that are here together, in one record for each kind and rail among them.
+template <Ring kRing, class... Handlers>
+SCREE_SLOW_PATH void send_by_warp(const Outgoing& message) {
+  // Large payloads go in quarter warps, so that a record takes at most half of any ring.
+  static_assert(1 + 8 * (1 + 5) <= kMinRingSectors / 2 && 1 + 2 * (1 + 17) <= kMinRingSectors / 2);
+  const Head kind = message.kind;
+  const u32 quarter = kind.payload_words() > 5 ? Team::lane() / 8 : 0;
+  const Team team = Team::active().matching(kind.with_count(4 * message.rail + quarter).bits());
+  const bool uniform = kind.payload_words() == 1 && team.agrees_on(message.payload[0]);
+  Reservation<kRing, Handlers...> record{
+      message.gpu, message.rail, team, kind.with_count(team.size()).with(Head::kUniform, uniform),
+      team.agrees_on(message.pe) ? Addressing::to_one(kind, message.pe)
+                                 : Addressing::to_many(message.offset_bits)};
+  if (!record.take_place()) return;
+  write_lanes(record, message);
+  record.poll();
+}
+
+/// Puts of consecutive elements, which one thread sends alone.
+struct OutgoingRange {
+  GpuState* gpu;
+  Head kind;
+  u32 rail;
+  Distribution distribution;
+  u64 first, count;
+  const u8* values;
+
+  // For write_record.
+  __device__ u64 address(u32 j) const {
+    const Place place = distribution.place(first + j);
+    return place.pe << distribution.offset_bits() | place.offset;
+  }
+  __device__ u64 word(u32 j, u32 k) const {
+    return load_word(values + j * kind.payload_bytes(), kind.payload_bytes(), k);
+  }
+};
+
+template <Ring kRing, class... Handlers>
+SCREE_SLOW_PATH void write_range(const Reservation<kRing, Handlers...>& record, OutgoingRange& range) {
+  write_record(Team::alone(), record.space(), record.head, record.addressing, range);
+  range.first += record.head.count();
+  range.count -= record.head.count();
+  range.values += record.head.count() * range.kind.payload_bytes();
+}
+
+template <Ring kRing, class... Handlers>
+SCREE_SLOW_PATH void send_range(OutgoingRange& range) {
+  while (range.count != 0) {
+    const Addressing addressing = Addressing::to_many(range.distribution.offset_bits());
+    const u64 most = RecordShape(range.kind, addressing).capacity(kMinRingSectors / 2);
+    Reservation<kRing, Handlers...> record{range.gpu, range.rail, Team::alone(),
+                                           range.kind.with_count(static_cast<u32>(lesser(most, range.count))),
+                                           addressing};
+    if (!record.take_place()) return;
+    write_range(record, range);
+    record.poll();
+  }
+}
+
+/// Writes a record with no messages, and returns the position after it.
+template <class... Handlers>
+SCREE_SLOW_PATH u64 send_marker(Team team, GpuState* gpu, u32 rail, Head marker) {
+  Reservation<Ring::send, Handlers...> record{gpu, rail, team, marker, Addressing::to_one(marker, 0)};
+  if (record.take_place()) write_header(record.team, record.space(), record.head, record.addressing, 0, {});
+  return record.end;
+}
+
+}  // namespace scree::detail
+
+#endif

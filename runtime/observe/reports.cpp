@@ -1,0 +1,200 @@
+#include "runtime/observe/reports.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+#include <iomanip>
+#include <nlohmann/json.hpp>
+
+#include <scree/version.hpp>
+
+#include "host/base/bytes.hpp"
+#include "host/base/text.hpp"
+#include "runtime/core.hpp"
+
+namespace scree::detail {
+namespace {
+
+using Json = nlohmann::ordered_json;
+namespace fs = std::filesystem;
+
+/// Names of nodes are the user's bytes, and need not be UTF-8.
+std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+Json rail_counters(const Rail& rail) {
+  return {{"batches", rail.totals().batches.get()},
+          {"wire_bytes", rail.totals().wire_bytes.get()},
+          {"ring_stall_seconds", static_cast<double>(rail.log()->ring_nanoseconds()) / 1e9},
+          {"credit_stall_seconds", static_cast<double>(rail.log()->credit_nanoseconds()) / 1e9}};
+}
+
+Json counters(const Core& core, const Stats& stats) {
+  Json rails = Json::array();
+  std::vector<u64> fill(core.fabric().rails()[0]->totals().fill.size());
+  double bytes = 0;
+  u64 records = 0, record_messages = 0;
+  for (const auto& rail : core.fabric().rails()) {
+    rails.push_back(rail_counters(*rail));
+    bytes += static_cast<double>(rail->totals().batch_bytes.get());
+    records += rail->totals().records.get();
+    record_messages += rail->totals().record_messages.get();
+    for (std::size_t k = 0; k < fill.size(); ++k) fill[k] += rail->totals().fill[k].get();
+  }
+  const Stats::Flushes& flushes = stats.flushes;
+  const auto room = static_cast<double>(std::max<u64>(stats.batches, 1) * core.config().buffer_size);
+  return {{"pe", core.pe()},
+          {"node", core.config().node},
+          {"backend", to_string(core.device().backend())},
+          {"device", core.device().name()},
+          {"messages", stats.messages},
+          {"remote_messages", stats.remote_messages},
+          {"payload_bytes", stats.payload_bytes},
+          {"records", records},
+          {"record_messages", record_messages},
+          {"wire_bytes", stats.wire_bytes},
+          {"control_bytes", stats.control_bytes},
+          {"batches", stats.batches},
+          {"batch_fill", {{"mean", bytes / room}, {"by_tenth", fill}}},
+          {"flushes",
+           {{"full", flushes.full},
+            {"timeout", flushes.timeout},
+            {"waiter", flushes.waiter},
+            {"finish", flushes.finish},
+            {"policy", flushes.policy}}},
+          {"peak_spill_bytes", stats.peak_spill_bytes},
+          {"node_crossings", stats.node_crossings},
+          {"rails", rails}};
+}
+
+/// Chrome's trace events, each with a comma before it. A PE is a process there.
+class TraceWriter {
+ public:
+  explicit TraceWriter(const Core& core)
+      : pe_(core.pe()), origin_(core.tracer().origin().value_or(Clock::now())) {
+    out_.imbue(std::locale::classic());
+    out_ << std::fixed << std::setprecision(3);
+    name("process_name", 0, text("PE ", pe_, " on ", core.config().node));
+  }
+
+  /// Spans of one thread have to nest, so with `apart` each name gets a thread of its own.
+  void add(const std::string& owner, const Timeline& timeline, bool apart) {
+    const Timeline::Contents contents = timeline.contents();
+    const std::string cut =
+        contents.dropped == 0 ? "" : text(" (the last ", contents.dropped, " events are left out)");
+    std::map<const char*, u32> threads;
+    for (const Timeline::Event& event : contents.events) {
+      if (event.start < origin_) continue;
+      out_ << ",\n{\"pid\":" << pe_ << ",\"ts\":" << 1e6 * seconds_in(event.start - origin_);
+      if (event.level) {
+        out_ << R"(,"ph":"C","name":")" << owner << R"(","args":{")" << event.name << "\":" << *event.level
+             << "}}";
+        continue;
+      }
+      const auto [thread, is_new] = threads.try_emplace(apart ? event.name : nullptr, threads_);
+      out_ << R"(,"ph":"X","name":")" << event.name << R"(","tid":)" << id_of(thread->second)
+           << ",\"dur\":" << 1e6 * seconds_in(event.end - event.start) << '}';
+      if (is_new) name("thread_name", threads_++, owner + cut);
+    }
+  }
+
+  std::string events() const { return out_.str(); }
+
+ private:
+  /// Perfetto takes thread ids to be unique across processes.
+  u32 id_of(u32 thread) const { return kMaxPes + pe_ * (2 * kMaxRails + 1) + thread; }
+  void name(const char* what, u32 thread, const std::string& words) {
+    out_ << ",\n"
+         << dump({{"ph", "M"},
+                  {"name", what},
+                  {"pid", pe_},
+                  {"tid", id_of(thread)},
+                  {"args", {{"name", words}}}});
+  }
+
+  const u32 pe_;
+  const Clock::time_point origin_;
+  u32 threads_ = 0;
+  std::ostringstream out_;
+};
+
+std::string trace_events(const Core& core) {
+  TraceWriter writer(core);
+  writer.add("host thread", core.tracer().timeline(), false);
+  const auto& rails = core.fabric().rails();
+  for (std::size_t k = 0; k < rails.size(); ++k)
+    writer.add(text("rail ", k), rails[k]->log()->timeline(), true);
+  return writer.events();
+}
+
+/// A device, a pipe or a link is written through. A plain file is replaced only by a complete one.
+bool is_replaced(const std::string& path) {
+  struct stat status {};
+  return lstat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode);
+}
+
+void write_file(const std::string& path, const std::string& contents) {
+  const bool replaced = is_replaced(path);
+  const std::string draft = replaced ? text(path, ".", getpid(), ".part") : path;
+  std::ofstream out(draft, std::ios::binary);
+  out << contents;
+  out.close();
+  if (out && (!replaced || std::rename(draft.c_str(), path.c_str()) == 0)) return;
+  const int error = errno;
+  if (replaced) unlink(draft.c_str());
+  throw Error(text("cannot write ", path, ": ", std::strerror(error)));
+}
+
+std::string stats_file(const Core& core, const std::string& traffic, const std::string& pes) {
+  const Config& config = core.config();
+  std::string head = dump({{"format", "scree-stats"},
+                           {"version", 1},
+                           {"scree", kVersion},
+                           {"pes", core.n_pes()},
+                           {"transport", core.fabric().transport_name()},
+                           {"routing", config.routing == Routing::two_hop ? "two-hop" : "direct"},
+                           {"aggregation", config.aggregation},
+                           {"loopback", config.loopback},
+                           {"queue_size", config.queue_size},
+                           {"buffer_size", config.buffer_size},
+                           {"flush_timeout_seconds", seconds_in(config.flush_timeout)}});
+  head.pop_back();
+  return text(head, ",\n\"traffic_bytes\":[", traffic, "],\n\"per_pe\":[", pes, "]}\n");
+}
+
+}  // namespace
+
+void require_writable(const char* variable, const std::string& path) {
+  std::error_code ignored;
+  const bool is_folder = fs::is_directory(path, ignored);
+  const fs::path needed = is_replaced(path) ? fs::path(path).parent_path() / "." : fs::path(path);
+  if (is_folder || access(needed.c_str(), W_OK) != 0) {
+    throw InputError(
+        text(variable, "=", path, " cannot be written: ", std::strerror(is_folder ? EISDIR : errno)));
+  }
+}
+
+Bytes report_of(const Core& core) {
+  const Stats stats = core.stats();
+  Bytes report;
+  append_part(report, bytes_in(dump(stats.bytes_to)));
+  append_part(report, bytes_in(dump(counters(core, stats))));
+  append_part(report, bytes_in(core.fabric().options().rail.traced ? trace_events(core) : ""));
+  return report;
+}
+
+void write_reports(const Core& core, const std::vector<ByteView>& reports) {
+  std::string traffic, pes, events;
+  for (ByteView report : reports) {
+    traffic += (traffic.empty() ? "\n" : ",\n") + string_from(take_part(report));
+    pes += (pes.empty() ? "\n" : ",\n") + string_from(take_part(report));
+    events += string_from(take_part(report));
+  }
+  const Config& config = core.config();
+  if (!config.stats_file.empty()) write_file(config.stats_file, stats_file(core, traffic, pes));
+  if (!config.trace_file.empty())
+    write_file(config.trace_file, text("{\"traceEvents\":[", events.substr(1), "]}\n"));
+}
+
+}  // namespace scree::detail
