@@ -1,33 +1,14 @@
 add_library(scree_host OBJECT
   base/backoff.cpp
-  bootstrap/launcher.cpp
-  bootstrap/pmix.cpp
-  bootstrap/rendezvous.cpp
-  protocol/batch_check.cpp
-  protocol/call.cpp
-  protocol/checksum.cpp
-  protocol/collective.cpp
-  protocol/job_state.cpp
-  protocol/routes.cpp
-  protocol/schedule.cpp
-  proxy/aggregator.cpp
-  proxy/control_plane.cpp
-  proxy/forwarder.cpp
-  proxy/inbox.cpp
-  proxy/links.cpp
-  proxy/lookout.cpp
-  proxy/proxy.cpp
-  proxy/rail.cpp
-  proxy/rail_log.cpp
-  proxy/ring_reader.cpp
-  proxy/router.cpp
-  proxy/spreader.cpp
-  proxy/stall_watch.cpp
-  transport/rdma_ports.cpp
-  transport/ucx.cpp
-  transport/ucx_context.cpp
-  transport/verbs.cpp
-  transport/verbs_port.cpp)
+  bootstrap/launcher.cpp bootstrap/pmix.cpp bootstrap/rendezvous.cpp
+  control/failure_detector.cpp control/mailbox.cpp control/stall_reporter.cpp
+  engine/engine.cpp engine/proxy.cpp
+  net/batch_check.cpp net/channels.cpp net/control_link.cpp
+  protocol/call.cpp protocol/checksum.cpp protocol/collective.cpp protocol/routes.cpp protocol/schedule.cpp
+  rail/inbox.cpp rail/ordering.cpp rail/rail.cpp rail/rail_log.cpp rail/ring_reader.cpp
+  send/first_hop_packer.cpp send/forwarder.cpp send/outbox.cpp send/route.cpp send/run_packer.cpp
+  state/epoch_gate.cpp state/failure_latch.cpp
+  transport/rdma_ports.cpp transport/ucx.cpp transport/ucx_context.cpp transport/verbs.cpp transport/verbs_port.cpp)
 scree_own_target(scree_host)
 set_target_properties(scree_host PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(scree_host PRIVATE -fno-semantic-interposition)

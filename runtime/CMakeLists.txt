@@ -2,31 +2,18 @@ configure_file(version.hpp.in include/scree/version.hpp @ONLY)
 
 # Shared, so that programs need not know of UCX or PMIx.
 add_library(scree SHARED
-  backend/cpu/memory.cpp
-  backend/cpu/apply.cpp
-  backend/cpu/publisher.cpp
-  backend/cpu/executor.cpp
+  api/data_collectives.cpp api/open_epoch.cpp api/runtime.cpp api/storage.cpp
+  arrays.cpp collectives.cpp epochs.cpp progress.cpp settings.cpp shutdown.cpp startup.cpp
+  backend/cpu/apply.cpp backend/cpu/executor.cpp backend/cpu/memory.cpp backend/cpu/publisher.cpp
   backend/cuda/registry.cpp
-  backstop.cpp
-  collectives.cpp
-  core.cpp
-  epoch.cpp
-  failure/exit_status.cpp
-  fabric.cpp
-  memory.cpp
-  observe/reports.cpp
-  runtime.cpp
-  settings.cpp
-  startup.cpp
-  system/id_list.cpp
-  system/locality.cpp
-  system/process_limits.cpp
-  observe/tracer.cpp)
+  failure/exit_status.cpp failure/failures.cpp
+  observe/reports.cpp observe/stats.cpp observe/tracer.cpp
+  system/id_list.cpp system/locality.cpp system/process_limits.cpp)
 # It runs once, and optimising the JSON library would double the build.
 set_source_files_properties(observe/reports.cpp PROPERTIES COMPILE_OPTIONS -O0)
 add_library(scree::scree ALIAS scree)
 if(SCREE_CUDA)
-  target_sources(scree PRIVATE backend/cuda/executor.cpp backend/cuda/kernels.cu backend/cuda/survey.cpp backend/cuda/waiter.cpp)
+  target_sources(scree PRIVATE backend/cuda/executor.cpp backend/cuda/kernels.cu backend/cuda/memory.cpp backend/cuda/waiter.cpp)
   target_link_libraries(scree PRIVATE CUDA::cudart)
 else()
   target_sources(scree PRIVATE backend/cuda/absent.cpp)

@@ -14,11 +14,11 @@ using Slots = std::bitset<kMaxArrays>;
 
 struct IdHistory {
   u64 serial = 0;
-  Slots used;   // in any lap of the serial numbers
-  Slots spent;  // used in an earlier lap, and so avoided
+  Slots used;   // These were used in any lap of the serial numbers.
+  Slots spent;  // These were used in an earlier lap, and so are avoided.
 };
 
-/// What the PEs settle before an array is made.
+/// The PEs merge these before an array is made.
 struct FreeSlots {
   static constexpr u64 kSerials = (u64{1} << Head::kTargetBits) / kMaxArrays - 1;
 

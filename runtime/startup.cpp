@@ -13,6 +13,7 @@
 #include "runtime/failure/exit_status.hpp"
 #include "runtime/observe/reports.hpp"
 #include "runtime/settings.hpp"
+#include "runtime/shutdown.hpp"
 #include "runtime/system/locality.hpp"
 #include "runtime/system/node_name.hpp"
 #include "runtime/system/process_limits.hpp"
@@ -25,7 +26,7 @@ using namespace std::chrono_literals;
 /// With more destinations than this, a loop's sorted records are too short to spare the proxy much.
 constexpr u32 kPresortedPes = 64;
 
-// Facts about the process, not about a Runtime.
+// These are facts about the process, and not about a Runtime.
 std::atomic<bool> has_cuda_code = false, has_warned = false;
 
 /// Runs `step` and gathers what it returns on each PE. If it throws on any, throws on all.
@@ -59,7 +60,7 @@ std::vector<Bytes> agree(Rendezvous& rendezvous, Step step) {
   return all;
 }
 
-struct Whereabouts {
+struct PeInfo {
   std::string host, node;
   cpu_set_t cpus;
 
@@ -72,17 +73,17 @@ struct Whereabouts {
     return bytes;
   }
 
-  static Whereabouts decode(ByteView bytes) {
+  static PeInfo decode(ByteView bytes) {
     if (take_front<u8>(bytes) != kWireVersion)
       throw Error("the PEs run versions of Scree that cannot talk to each other");
     return {string_from(take_part(bytes)), string_from(take_part(bytes)), take_front<cpu_set_t>(bytes)};
   }
 };
 
-/// What a PE has found and chosen by itself, followed on the wire by its warnings.
+/// This is what a PE has found and chosen by itself. Its warnings follow it on the wire.
 struct Choice {
   u64 buffer_size;
-  u64 job;  // PE 0's counts, as do its two files
+  u64 job;  // All PEs use the number of PE 0, and its choice of `stats` and `trace`.
   u32 rails_set, rails_wished;
   bool on_cpu, on_verbs, two_hop, stats, trace, gpu_was_left_open;
   u8 unused[2];
@@ -137,60 +138,83 @@ void require_room_under_mps(const std::vector<Choice>& choices) {
   }
 }
 
-class Joiner {
+class Startup {
  public:
-  Joiner(Membership& member, const Hooks& hooks) : member_(member), config_(member.config), hooks_(hooks) {}
+  Startup(Session& session, const Hooks& hooks)
+      : session_(session), config_(session.config), rendezvous_(*session.rendezvous), hooks_(hooks) {}
 
-  void join(const Config* given) {
-    Rendezvous& rendezvous = *member_.rendezvous;
-    const auto places = agree(rendezvous, [&] { return read_settings(given); });
-    const auto choices = agree(rendezvous, [&] { return choose_device(places); });
-    const auto addresses = agree(rendezvous, [&] { return build(choices); });
-    agree(rendezvous, [&] {
-      member_.fabric->connect(addresses);
+  /// The PEs exchange what they have found after each step, and so stay in step.
+  void connect(const Config* given) {
+    const auto infos = agree(rendezvous_, [&] { return read_settings(given); });
+    const auto choices = agree(rendezvous_, [&] { return choose_device(infos); });
+    const auto addresses = agree(rendezvous_, [&] { return build_engine(choices); });
+    agree(rendezvous_, [&] {
+      session_.engine->connect(addresses);
       return Bytes{};
     });
     const topo::Binding near_gpu(
-        topo::cpus_for_proxies(member_.device->near_cpus(), near_cpus_, config_.rails));
-    member_.fabric->start();
+        topo::cpus_for_proxies(session_.memory->device().near_cpus, near_cpus_, config_.rails));
+    session_.engine->start();
+  }
+
+  void build_the_rest() {
+    Session& s = session_;
+    s.progress = std::make_unique<Progress>(*s.engine, *s.state, *s.failures, *s.executor);
+    s.collectives = std::make_unique<Collectives>(*s.engine, *s.state, *s.failures, *s.executor, *s.progress,
+                                                  s.tracer, std::move(*nodes_), *node_name_);
+    s.arrays = std::make_unique<Arrays>(s.engine->routes, *s.state, *s.memory, *s.failures, *s.executor,
+                                        *s.collectives, memory_sharers_);
+    s.epochs = std::make_unique<Epochs>(*s.engine, *s.state, *s.failures, *s.executor, *s.progress, s.tracer,
+                                        *s.collectives, *s.arrays);
+  }
+
+  /// UCX aborts the process if an endpoint is closed while it is still being set up, so none may be.
+  void await_greetings() {
+    const Clock::time_point start = Clock::now();
+    session_.progress->wait([&] {
+      const std::set<u32> unheard = session_.engine->unheard();
+      if (!unheard.empty() && Clock::now() - start > config_.timeout) {
+        session_.state->latch.fail(text("it could not connect to PE ", *unheard.begin(),
+                                        unheard.size() > 1 ? text(" and ", unheard.size() - 1, " more") : "",
+                                        " within SCREE_TIMEOUT"));
+      }
+      return unheard.empty();
+    });
   }
 
  private:
   Bytes read_settings(const Config* given) {
     config_ = given != nullptr ? *given : Config::from_env();
     validate(config_);
-    if (member_.rendezvous->n_pes > kMaxPes) throw Error(text("a job may have at most ", kMaxPes, " PEs"));
+    if (rendezvous_.n_pes > kMaxPes) throw Error(text("a job may have at most ", kMaxPes, " PEs"));
     // Opening a GPU or pinning memory may outlast the shortest timeouts.
-    member_.rendezvous->patience = std::min<Clock::duration>(config_.timeout, 24h * 365) + 1s;
-    if (member_.rendezvous->pe == 0) {
+    rendezvous_.patience = std::min<Clock::duration>(config_.timeout, 24h * 365) + 1s;
+    if (rendezvous_.pe == 0) {
       if (!config_.stats_file.empty()) require_writable("SCREE_STATS", config_.stats_file);
       if (!config_.trace_file.empty()) require_writable("SCREE_TRACE", config_.trace_file);
     }
-    member_.configured_node = config_.node;
-    config_.node = NodeName(config_.node).now(true);
-    return Whereabouts{host_name(), config_.node, allowed_cpus()}.encode();
+    config_.node = node_name_.emplace(config_.node).now(true);
+    return PeInfo{host_name(), config_.node, allowed_cpus()}.encode();
   }
 
-  Bytes choose_device(const std::vector<Bytes>& places) {
-    const u32 pe = member_.rendezvous->pe;
-    const Whereabouts own = Whereabouts::decode(places[pe]);
+  Bytes choose_device(const std::vector<Bytes>& infos) {
+    const u32 pe = rendezvous_.pe;
+    const PeInfo own = PeInfo::decode(infos[pe]);
     std::vector<cpu_set_t> affinities;
     std::vector<std::string> nodes;
     u32 rank_on_node = 0;
-    for (u32 other = 0; other < places.size(); ++other) {
-      const Whereabouts place = Whereabouts::decode(places[other]);
-      if (other < pe && place.node == own.node) ++rank_on_node;
-      nodes.push_back(place.node);
-      if (place.host != own.host) continue;
-      if (other < pe) ++member_.rank_on_machine;
-      housemates_.push_back(other);
-      affinities.push_back(place.cpus);
+    for (u32 other = 0; other < infos.size(); ++other) {
+      const PeInfo info = PeInfo::decode(infos[other]);
+      if (other < pe && info.node == own.node) ++rank_on_node;
+      nodes.push_back(info.node);
+      if (info.host != own.host) continue;
+      session_.local_pes.push_back(other);
+      affinities.push_back(info.cpus);
     }
-    member_.nodes.emplace(nodes);
-    member_.housemates = static_cast<u32>(housemates_.size());
+    nodes_.emplace(nodes);
     if (config_.transport == scree::Transport::automatic) config_.transport = scree::Transport::ucx;
     if (config_.routing == Routing::automatic) {
-      config_.routing = Routes::two_hops_pay(member_.rendezvous->n_pes) ? Routing::two_hop : Routing::direct;
+      config_.routing = Routes::two_hops_pay(rendezvous_.n_pes) ? Routing::two_hop : Routing::direct;
     }
     cores_ = share_of_cores(own.cpus, affinities);
 
@@ -206,7 +230,9 @@ class Joiner {
     }
     const bool on_cpu = config_.backend == Backend::cpu;
     const bool gpu_was_left_open = config_.device < 0;
-    member_.device = on_cpu ? make_cpu_device() : make_cuda_device(config_.device, rank_on_node);
+    SharedState& state = *(session_.state = std::make_unique<SharedState>(pe, hooks_.counter_start));
+    session_.memory = on_cpu ? make_cpu_memory()
+                             : make_cuda_memory(config_.device, rank_on_node, state.epochs, state.latch);
     const char* queues = std::getenv("CUDA_DEVICE_MAX_CONNECTIONS");
     if (!on_cpu && queues != nullptr && std::atoi(queues) == 1) {
       warnings.emplace_back(
@@ -231,8 +257,8 @@ class Joiner {
                                   !config_.trace_file.empty(),
                                   gpu_was_left_open,
                                   {},
-                                  member_.device->near_cpus(),
-                                  member_.device->mps_share()}));
+                                  session_.memory->device().near_cpus,
+                                  session_.memory->device().mps}));
     for (const std::string& warning : warnings) append_part(bytes, bytes_in(warning));
     return bytes;
   }
@@ -263,45 +289,42 @@ class Joiner {
     config_.rails = static_cast<int>(set != 0 ? set : wished);
   }
 
-  Fabric::Options fabric_options(const Choice& first) {
+  EngineOptions engine_options(const Choice& first) {
     const bool on_cpu = config_.backend == Backend::cpu;
     // The CPU worker's ring should stay in cache. A GPU's has to cover the time that its head takes to be
     // seen.
     if (config_.queue_size == 0) config_.queue_size = on_cpu ? 256 << 10 : 1 << 20;
     config_.queue_size = std::bit_floor(config_.queue_size);
     config_.buffer_size -= config_.buffer_size % 128;
-    if (!config_.presort) config_.presort = config_.aggregation && member_.rendezvous->n_pes <= kPresortedPes;
+    if (!config_.presort) config_.presort = config_.aggregation && rendezvous_.n_pes <= kPresortedPes;
 
-    Fabric::Options options;
+    EngineOptions options;
     options.rails = config_.rails;
     options.timeout = config_.timeout;
     const bool spare_cores = cores_ >= 1 + config_.rails;
     options.polls_inline = hooks_.polls_inline.value_or(on_cpu && !spare_cores);
     options.oversubscribed = options.polls_inline ? cores_ < 1 : !spare_cores;
     options.presort = *config_.presort;
-
-    RailOptions& rail = options.rail;
-    rail.ring_sectors = config_.queue_size / kSectorBytes;
-    rail.buffer_bytes = config_.buffer_size;
-    rail.flush_timeout = config_.flush_timeout;
-    rail.spill_limit = config_.spill_limit / config_.rails;
-    rail.aggregation = config_.aggregation;
-    rail.loopback = config_.loopback;
-    rail.job = first.job;
-    rail.logged = first.stats || first.trace;
-    rail.traced = first.trace;
-    rail.origin = hooks_.counter_start;
+    options.ring_sectors = config_.queue_size / kSectorBytes;
+    options.buffer_bytes = config_.buffer_size;
+    options.flush_timeout = config_.flush_timeout;
+    options.spill_limit = config_.spill_limit / config_.rails;
+    options.aggregation = config_.aggregation;
+    options.loopback = config_.loopback;
+    options.job = first.job;
+    options.logged = first.stats || first.trace;
+    options.traced = first.trace;
+    options.counter_start = hooks_.counter_start;
     if (config_.flush_policy) {
-      rail.flush_policy = [policy = config_.flush_policy](u32 pe, u32 bytes, u32 messages,
-                                                          Clock::duration age) {
+      options.flush_policy = [policy = config_.flush_policy](u32 pe, u32 bytes, u32 messages,
+                                                             Clock::duration age) {
         return policy({static_cast<int>(pe), bytes, messages, age});
       };
     }
     return options;
   }
 
-  Bytes build(const std::vector<Bytes>& encoded) {
-    Rendezvous& rendezvous = *member_.rendezvous;
+  Bytes build_engine(const std::vector<Bytes>& encoded) {
     std::vector<Choice> choices;
     std::set<std::string> warnings;
     for (ByteView bytes : encoded) {
@@ -309,22 +332,24 @@ class Joiner {
       while (!bytes.empty()) warnings.insert(string_from(take_part(bytes)));
     }
     if (const auto warning = shared_gpu_warning(choices)) warnings.insert(*warning);
-    if (rendezvous.pe == 0 && !warnings.empty() && !has_warned.exchange(true)) {
+    if (rendezvous_.pe == 0 && !warnings.empty() && !has_warned.exchange(true)) {
       for (const std::string& warning : warnings) std::cerr << text("scree: warning: ", warning, '\n');
     }
     settle_shared_settings(choices);
     require_room_under_mps(choices);
-    for (const u32 pe : housemates_) near_cpus_.push_back(choices[pe].near_cpus);
-    std::copy_if(housemates_.begin(), housemates_.end(), std::back_inserter(member_.host_memory_users),
-                 [&](u32 pe) { return choices[pe].on_cpu; });
+    const bool on_cpu = config_.backend == Backend::cpu;
+    for (const u32 pe : session_.local_pes) {
+      near_cpus_.push_back(choices[pe].near_cpus);
+      if (pe == rendezvous_.pe || (on_cpu && choices[pe].on_cpu)) memory_sharers_.push_back(pe);
+    }
 
-    const Fabric::Options options = fabric_options(choices[0]);
-    const Routes routes(rendezvous.pe, *member_.nodes, config_.routing == Routing::two_hop);
-    const std::size_t bytes = Fabric::shared_bytes(options, routes);
+    const EngineOptions options = engine_options(choices[0]);
+    const Routes routes(rendezvous_.pe, *nodes_, config_.routing == Routing::two_hop);
+    const std::size_t bytes = Engine::shared_bytes(options, routes);
     u8* shared = nullptr;
     try {
-      require_host_memory(static_cast<double>(bytes) * static_cast<double>(housemates_.size()));
-      shared = member_.device->allocate_shared(bytes);
+      require_host_memory(static_cast<double>(bytes) * static_cast<double>(session_.local_pes.size()));
+      shared = session_.memory->allocate_shared(bytes);
     } catch (const Error& error) {
       throw InputError(text(
           "there is no room for the rings and buffers (SCREE_QUEUE_SIZE, SCREE_BUFFER_SIZE, SCREE_RAILS): ",
@@ -333,59 +358,86 @@ class Joiner {
 
     TransportFactory make_transport = hooks_.make_transport;
     if (!make_transport &&
-        (config_.transport == scree::Transport::verbs || rendezvous.n_pes > 1 || config_.loopback)) {
-      make_transport = [&](u32 rail) { return transport_for(member_, rail); };
+        (config_.transport == scree::Transport::verbs || rendezvous_.n_pes > 1 || config_.loopback)) {
+      make_transport = [&](u32 rail) { return transport_for(session_, rail); };
     }
     require_threads(config_.rails);
-    member_.fabric = std::make_unique<Fabric>(rendezvous, routes, options, shared, make_transport);
-    member_.attachment.reset(member_.device.get());
-    member_.device->attach(*member_.fabric);
-    return member_.fabric->addresses();
+
+    Session& s = session_;
+    s.engine = std::make_unique<Engine>(routes, options, *s.state, rendezvous_, shared, make_transport);
+    if (make_transport) s.transport_name = s.engine->rails()[0]->transport()->name();
+    const std::function<bool()> await_kernels = std::bind_front(&Memory::await_kernels, s.memory.get());
+    s.failures =
+        std::make_unique<Failures>(s.state->latch, *s.engine, rendezvous_, on_cpu ? nullptr : await_kernels);
+    s.executor = on_cpu ? make_cpu_executor(*s.engine, *s.state, *s.failures)
+                        : make_cuda_executor(*s.memory, *s.engine, *s.state, *s.failures);
+    return s.engine->addresses();
   }
 
-  Membership& member_;
+  Session& session_;
   Config& config_;
+  Rendezvous& rendezvous_;
   const Hooks& hooks_;
-  std::vector<u32> housemates_;       // the PEs on this machine, this one too
-  std::vector<cpu_set_t> near_cpus_;  // of their devices
+  std::optional<NodeName> node_name_;
+  std::optional<Nodes> nodes_;
+  std::vector<u32> memory_sharers_;   // These PEs keep their arrays in the same memory as this one.
+  std::vector<cpu_set_t> near_cpus_;  // These are near the devices of this machine's PEs.
   double cores_ = 1;
 };
 
-}  // namespace
-
-RailPlace place_of(const Membership& member, u32 rail) {
-  return RailPlace::of(member.device->bus_id(), member.rank_on_machine, member.config.rails, rail);
+/// A session is kept for ever if its threads cannot be joined: in a forked process they are not there, and
+/// the progress thread may be stuck in CUDA.
+void destroy_if_possible(Session* session) {
+  if (session->progress && (session->failures->forked() || session->progress->is_stuck())) return;
+  delete session;
 }
 
-std::unique_ptr<Transport> transport_for(const Membership& member, u32 rail) {
-  const Config& config = member.config;
+}  // namespace
+
+std::unique_ptr<Transport> transport_for(const Session& session, u32 rail) {
+  const Config& config = session.config;
+  const std::vector<u32>& local = session.local_pes;
+  const auto rank =
+      static_cast<u32>(std::find(local.begin(), local.end(), session.rendezvous->pe) - local.begin());
+  const RailPlace place = RailPlace::of(session.memory->device().bus_id, rank, config.rails, rail);
   if (config.transport != scree::Transport::verbs)
-    return make_ucx_transport({member.rendezvous->n_pes, member.housemates, place_of(member, rail)});
+    return make_ucx_transport({session.rendezvous->n_pes, static_cast<u32>(local.size()), place});
   return make_verbs_transport({config.verbs_device, config.verbs_port, config.verbs_gid, config.timeout,
-                               config.verbs_tc, config.verbs_sl, config.verbs_pkey, place_of(member, rail)});
+                               config.verbs_tc, config.verbs_sl, config.verbs_pkey, place});
 }
 
 bool note_cuda_code() noexcept { return has_cuda_code = true; }
 
-Membership join(const Config* config, const Hooks& hooks) {
-  Membership member;
+std::shared_ptr<Session> join(const Config* config, const Hooks& hooks) {
+  std::shared_ptr<Session> session(new Session, destroy_if_possible);
   try {
     const Bootstrap* own = config != nullptr && config->bootstrap ? &*config->bootstrap : nullptr;
-    member.rendezvous = own != nullptr ? callback_rendezvous(own->pe, own->n_pes, own->all_gather)
-                                       : rendezvous_from_environment();
+    session->rendezvous = own != nullptr ? callback_rendezvous(own->pe, own->n_pes, own->all_gather)
+                                         : rendezvous_from_environment();
     claim_place();
   } catch (const Error& error) {
     throw Error(text("scree: ", error.what()));
   }
+  Startup startup(*session, hooks);
   try {
-    Joiner(member, hooks).join(config);
+    startup.connect(config);
   } catch (const InputError&) {
     throw;  // Every PE has refused the request, so there was no job to fail.
   } catch (const Error&) {
     note_failed_job();
     throw;
   }
-  return member;
+  startup.build_the_rest();
+  try {
+    startup.await_greetings();
+    session->collectives->run({{Call::Kind::start}});
+  } catch (...) {
+    leave(*session, true);
+    throw;
+  }
+  if (session->engine->options.traced) session->tracer.start();
+  note_new_job();
+  return session;
 }
 
 }  // namespace scree::detail

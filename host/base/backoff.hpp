@@ -1,4 +1,4 @@
-// How host threads wait: spin, then yield, then sleep.
+// Host threads wait by spinning, then yielding, and then sleeping.
 #pragma once
 
 #include <algorithm>
@@ -38,11 +38,13 @@ class Doorbell {
 
 class Backoff {
  public:
-  /// `oversubscribed`: busy threads outnumber cores, so spinning would only delay the thread that is waited
+  /// If busy threads outnumber the cores, spinning would only delay the thread that is waited
   /// for.
   explicit Backoff(bool oversubscribed) : oversubscribed_(oversubscribed) {}
 
   void reset() { idle_since_ = {}; }
+  /// Starts afresh after a turn in which something moved, and otherwise pauses.
+  void after(bool moved, Doorbell* doorbell = nullptr) { moved ? reset() : pause(doorbell); }
 
   /// Sleeps last a sixteenth of the time spent idle, which bounds both the added latency and the idle load.
   void pause(Doorbell* doorbell = nullptr);
@@ -52,8 +54,9 @@ class Backoff {
   Clock::time_point idle_since_;
 };
 
-/// How long a thread sleeps while another does its work. Each look takes the core from that other thread, so
-/// looks grow rarer, which delays a takeover by about an eighth of the time that the thread has stood by.
+/// Says how long a thread sleeps while another does its work. Each look takes the core from that other
+/// thread, so looks grow rarer, which delays a takeover by about an eighth of the time that the thread has
+/// stood by.
 class StandbyPeriod {
  public:
   explicit StandbyPeriod(Clock::duration shortest) : shortest_(shortest), period_(shortest) {}

@@ -22,7 +22,7 @@ class SendWindow {
   u64 acknowledged() const { return acknowledged_; }
   u64 take() { return next_++; }
 
-  /// Acknowledgements may overtake each other. False: it covers a batch that was never sent.
+  /// Acknowledgements may overtake each other. Returns false if it covers a batch that was never sent.
   bool acknowledge(u64 below) {
     if (!reached(next_, below)) return false;
     if (reached(below, acknowledged_)) acknowledged_ = below;
@@ -39,7 +39,7 @@ class ReceiveWindow {
   ReceiveWindow(u32 credits, u64 counter_start)
       : credits_(credits), base_(counter_start), reported_(counter_start), wanted_(counter_start) {}
 
-  /// False: a duplicate, or sent without a credit.
+  /// Returns false for a duplicate, and for a batch that was sent without a credit.
   bool admit(u64 sequence) {
     const u64 distance = sequence - base_;
     if (distance >= credits_ || (seen_ >> distance & 1) != 0) return false;
@@ -53,15 +53,15 @@ class ReceiveWindow {
   }
 
   /// The sender waits for all batches below `sequence`.
-  void want(u64 sequence) {
-    if (!asked_ || reached(sequence, wanted_)) wanted_ = sequence;
-    asked_ = true;
+  void request_ack(u64 sequence) {
+    if (!requested_ || reached(sequence, wanted_)) wanted_ = sequence;
+    requested_ = true;
   }
 
-  /// True once for each want() that has been met.
-  bool settle() {
-    if (!asked_ || !reached(base_, wanted_)) return false;
-    asked_ = false;
+  /// Returns true once for each request_ack() whose batches have all been applied.
+  bool ack_is_due() {
+    if (!requested_ || !reached(base_, wanted_)) return false;
+    requested_ = false;
     return true;
   }
 
@@ -73,9 +73,9 @@ class ReceiveWindow {
 
  private:
   u32 credits_;
-  bool asked_ = false;
+  bool requested_ = false;
   u64 base_, reported_, wanted_;
-  u64 seen_ = 0, applied_ = 0;  // bit k: batch base_ + k
+  u64 seen_ = 0, applied_ = 0;  // Bit k stands for batch base_ + k.
 };
 
 }  // namespace scree::detail

@@ -29,7 +29,7 @@ std::ptrdiff_t common_depth(const fs::path& one, const fs::path& other) {
 }  // namespace
 
 RailPlace RailPlace::of(std::string bus_id, u32 rank_on_node, u32 rails, u32 rail) {
-  for (char& message : bus_id) message = static_cast<char>(std::tolower(static_cast<unsigned char>(message)));
+  for (char& letter : bus_id) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   return {bus_id.empty() ? "" : "/sys/bus/pci/devices/" + bus_id, rank_on_node * rails + rail};
 }
 

@@ -1,26 +1,26 @@
 // Prints the job's failure when the exception may never reach the program: its thread can be stuck in a CUDA
-// call of its own, behind a kernel that does not end. This is a thread of its own because the backstop calls
-// CUDA, and can be stuck in the same way.
+// call of its own, behind a kernel that does not end. This is a thread of its own because the progress thread
+// calls CUDA, and can be stuck in the same way.
 #pragma once
 
 #include <iostream>
+#include <thread>
 
+#include "host/base/backoff.hpp"
 #include "host/base/text.hpp"
-#include "runtime/fabric.hpp"
+#include "host/state/failure_latch.hpp"
 
 namespace scree::detail {
 
-class FailureWatch {
+class Watchdog {
  public:
-  explicit FailureWatch(const JobState& job) : job_(job), thread_([this] { run(); }) {}
-  ~FailureWatch() {
-    dismiss();
-    thread_.join();
-  }
+  Watchdog(u32 pe, const FailureLatch& latch) : latch_(latch), thread_([this, pe] { run(pe); }) {}
+  ~Watchdog() { dismiss(); }
 
-  /// Prints the failure with this remark, unless the watch has already done so or has been dismissed.
+  /// Prints the failure with this remark, unless the watchdog has already done so or has been dismissed.
   void report(const std::string& remark) {
-    if (!over_.exchange(true) && job_.failure().announce) std::cerr << job_.failure().message + remark + '\n';
+    if (!over_.exchange(true) && latch_.failure().announce)
+      std::cerr << latch_.failure().message + remark + '\n';
   }
 
   void dismiss() {
@@ -29,20 +29,20 @@ class FailureWatch {
   }
 
  private:
-  void run() {
+  void run(u32 pe) {
     using namespace std::chrono_literals;
-    pthread_setname_np(pthread_self(), "scree-watch");
+    pthread_setname_np(pthread_self(), "scree-watchdog");
     // This comes before scree-run ends the job, 2.5 s after another PE has exited.
     for (; !over_; doorbell_.sleep(200ms)) {
-      if (!job_.failed() || Clock::now() - job_.failure().noticed < 1800ms) continue;
-      report(text("; PE ", job_.pe, " is busy, or is waiting for a kernel that is still running"));
+      if (!latch_.failed() || Clock::now() - latch_.failure().noticed < 1800ms) continue;
+      report(text("; PE ", pe, " is busy, or is waiting for a kernel that is still running"));
     }
   }
 
-  const JobState& job_;
+  const FailureLatch& latch_;
   Doorbell doorbell_;
   std::atomic<bool> over_ = false;
-  std::thread thread_;
+  std::jthread thread_;
 };
 
 }  // namespace scree::detail

@@ -12,7 +12,7 @@
 
 #include "host/base/bytes.hpp"
 #include "host/base/text.hpp"
-#include "runtime/core.hpp"
+#include "runtime/observe/stats.hpp"
 
 namespace scree::detail {
 namespace {
@@ -30,12 +30,12 @@ Json rail_counters(const Rail& rail) {
           {"credit_stall_seconds", static_cast<double>(rail.log()->credit_nanoseconds()) / 1e9}};
 }
 
-Json counters(const Core& core, const Stats& stats) {
+Json counters(const Config& config, const Memory& memory, const Engine& engine, const Stats& stats) {
   Json rails = Json::array();
-  std::vector<u64> fill(core.fabric().rails()[0]->totals().fill.size());
+  std::vector<u64> fill(std::tuple_size_v<decltype(RailTotals::fill)>);
   double bytes = 0;
   u64 records = 0, record_messages = 0;
-  for (const auto& rail : core.fabric().rails()) {
+  for (const auto& rail : engine.rails()) {
     rails.push_back(rail_counters(*rail));
     bytes += static_cast<double>(rail->totals().batch_bytes.get());
     records += rail->totals().records.get();
@@ -43,11 +43,11 @@ Json counters(const Core& core, const Stats& stats) {
     for (std::size_t k = 0; k < fill.size(); ++k) fill[k] += rail->totals().fill[k].get();
   }
   const Stats::Flushes& flushes = stats.flushes;
-  const auto room = static_cast<double>(std::max<u64>(stats.batches, 1) * core.config().buffer_size);
-  return {{"pe", core.pe()},
-          {"node", core.config().node},
-          {"backend", to_string(core.device().backend())},
-          {"device", core.device().name()},
+  const auto room = static_cast<double>(std::max<u64>(stats.batches, 1) * config.buffer_size);
+  return {{"pe", engine.routes.pe()},
+          {"node", config.node},
+          {"backend", to_string(*config.backend)},
+          {"device", memory.device().name},
           {"messages", stats.messages},
           {"remote_messages", stats.remote_messages},
           {"payload_bytes", stats.payload_bytes},
@@ -71,11 +71,10 @@ Json counters(const Core& core, const Stats& stats) {
 /// Chrome's trace events, each with a comma before it. A PE is a process there.
 class TraceWriter {
  public:
-  explicit TraceWriter(const Core& core)
-      : pe_(core.pe()), origin_(core.tracer().origin().value_or(Clock::now())) {
+  TraceWriter(u32 pe, const std::string& node, Clock::time_point origin) : pe_(pe), origin_(origin) {
     out_.imbue(std::locale::classic());
     out_ << std::fixed << std::setprecision(3);
-    name("process_name", 0, text("PE ", pe_, " on ", core.config().node));
+    name("process_name", 0, text("PE ", pe_, " on ", node));
   }
 
   /// Spans of one thread have to nest, so with `apart` each name gets a thread of its own.
@@ -119,10 +118,10 @@ class TraceWriter {
   std::ostringstream out_;
 };
 
-std::string trace_events(const Core& core) {
-  TraceWriter writer(core);
-  writer.add("host thread", core.tracer().timeline(), false);
-  const auto& rails = core.fabric().rails();
+std::string trace_events(const Config& config, const Engine& engine, const Tracer& tracer) {
+  TraceWriter writer(engine.routes.pe(), config.node, tracer.origin().value_or(Clock::now()));
+  writer.add("host thread", tracer.timeline(), false);
+  const auto& rails = engine.rails();
   for (std::size_t k = 0; k < rails.size(); ++k)
     writer.add(text("rail ", k), rails[k]->log()->timeline(), true);
   return writer.events();
@@ -146,13 +145,13 @@ void write_file(const std::string& path, const std::string& contents) {
   throw Error(text("cannot write ", path, ": ", std::strerror(error)));
 }
 
-std::string stats_file(const Core& core, const std::string& traffic, const std::string& pes) {
-  const Config& config = core.config();
+std::string stats_file(const Config& config, const std::string& transport, std::size_t n_pes,
+                       const std::string& traffic, const std::string& pes) {
   std::string head = dump({{"format", "scree-stats"},
                            {"version", 1},
                            {"scree", kVersion},
-                           {"pes", core.n_pes()},
-                           {"transport", core.fabric().transport_name()},
+                           {"pes", n_pes},
+                           {"transport", transport},
                            {"routing", config.routing == Routing::two_hop ? "two-hop" : "direct"},
                            {"aggregation", config.aggregation},
                            {"loopback", config.loopback},
@@ -175,24 +174,25 @@ void require_writable(const char* variable, const std::string& path) {
   }
 }
 
-Bytes report_of(const Core& core) {
-  const Stats stats = core.stats();
+Bytes report_of(const Config& config, const Memory& memory, const Engine& engine, Executor& executor,
+                const Tracer& tracer) {
+  const Stats stats = collect_stats(engine, executor);
   Bytes report;
   append_part(report, bytes_in(dump(stats.bytes_to)));
-  append_part(report, bytes_in(dump(counters(core, stats))));
-  append_part(report, bytes_in(core.fabric().options().rail.traced ? trace_events(core) : ""));
+  append_part(report, bytes_in(dump(counters(config, memory, engine, stats))));
+  append_part(report, bytes_in(engine.options.traced ? trace_events(config, engine, tracer) : ""));
   return report;
 }
 
-void write_reports(const Core& core, const std::vector<ByteView>& reports) {
+void write_reports(const Config& config, const std::string& transport, const std::vector<ByteView>& reports) {
   std::string traffic, pes, events;
   for (ByteView report : reports) {
     traffic += (traffic.empty() ? "\n" : ",\n") + string_from(take_part(report));
     pes += (pes.empty() ? "\n" : ",\n") + string_from(take_part(report));
     events += string_from(take_part(report));
   }
-  const Config& config = core.config();
-  if (!config.stats_file.empty()) write_file(config.stats_file, stats_file(core, traffic, pes));
+  if (!config.stats_file.empty())
+    write_file(config.stats_file, stats_file(config, transport, reports.size(), traffic, pes));
   if (!config.trace_file.empty())
     write_file(config.trace_file, text("{\"traceEvents\":[", events.substr(1), "]}\n"));
 }

@@ -30,7 +30,7 @@ std::string settle_or_fail(RailFixture& rails, u32 n_pes) {
     return error.what();
   }
   for (u32 pe = 0; pe < n_pes; ++pe) {
-    if (rails[pe].job.failed()) return rails[pe].job.failure().message;
+    if (rails[pe].state.latch.failed()) return rails[pe].state.latch.failure().message;
   }
   return "";
 }
@@ -48,7 +48,7 @@ std::string refusal(const Spoil& spoil) {
   RailFixture rails(2);
   spoil_batches(rails, Hop::last, spoil);
   rails[0].write(Ring::send, FixturePe::kind(Opcode::add), 1, 10);
-  rails[1].job.arrays[slot_of(FixturePe::kArray)].local_size = 10;
+  rails[1].resize_array(10);
   std::string failure = settle_or_fail(rails, 2);
   EXPECT_EQ(rails[1].waiting().empty(), !failure.empty());
   return failure;
@@ -114,7 +114,7 @@ void expect_harmless(const Chunk& chunk, const FixturePe& pe) {
   const auto first = reinterpret_cast<u64>(pe.memory.get());
   ASSERT_TRUE(chunk.run >= first && chunk.run + RunShape(head).bytes() <= first + pe.memory_bytes);
   ASSERT_TRUE(head.count() <= kMaxRunMessages && head.opcode() <= Opcode::send &&
-              chunk.source < pe.job.n_pes);
+              chunk.source < pe.routes.n_pes());
   if (head.opcode() == Opcode::send) {
     ASSERT_TRUE(head.target() == 0 && head.payload_bytes() == 8);
   }

@@ -148,7 +148,7 @@ TEST(Rail, TheBrakeDoesNotStrandGetsThatAlreadyCountAsOutstanding) {
   RailFixture rails(2, 1);
   flood(rails, 0, Ring::send, kGet, 1, 100'000);  // which leaves a record counted and half sorted
   flood(rails, 0, Ring::handler, kSignal, 0, 50'000);
-  ASSERT_TRUE(rails[0].rail.links().braked());
+  ASSERT_TRUE((rails[0].rail.status().waits.get() & kBrake) != 0);
 
   const u64 gets = rails[0].sent() - 50'000;
   rails[1].open_epoch();
@@ -165,10 +165,12 @@ TEST(Rail, EarlyBatchesFromEveryPeAreHeldWithoutStarvingControlTraffic) {
   EXPECT_EQ(rails[1].rail.totals().batches.get(), credits_for(3));
   EXPECT_TRUE(rails[2].waiting().empty());
 
-  EXPECT_TRUE(rails[0].rail.links().send_control(2, ControlType::piece, 0));
+  int fragments = 0;
+  rails[2].rail.control().subscribe(ControlType::fragment, [&](auto&&... /*message*/) { ++fragments; });
+  EXPECT_TRUE(rails[0].rail.control().send(2, ControlType::fragment, 0));
   rails.settle();
-  EXPECT_EQ(rails[2].other_control, 1);
-  EXPECT_FALSE(rails[2].job.failed());
+  EXPECT_EQ(fragments, 1);
+  EXPECT_FALSE(rails[2].state.latch.failed());
 
   rails[2].open_epoch();
   for (int k = 0; k < 4; ++k) apply_at(rails, 2);

@@ -9,7 +9,7 @@
 #include <scree/detail/cpu/sender.hpp>
 #include <scree/detail/record_writer.hpp>
 
-#include "host/proxy/ring_reader.hpp"
+#include "host/rail/ring_reader.hpp"
 #include "runtime/backend/cpu/partition.hpp"
 #include "runtime/backend/cpu/publisher.hpp"
 

@@ -46,7 +46,7 @@ TEST(Routes, NeighboursGrowWithTheSquareRootEvenOnLopsidedNodes) {
     for (u32 pe = 0; pe < nodes.n_pes(); pe += nodes.n_pes() / 40 + 1) {
       const Routes routes(nodes.n_pes() - 1 - pe, nodes, true);
       EXPECT_LE(routes.neighbours().size(), 4.5 * std::sqrt(nodes.n_pes()));
-      EXPECT_LE(Links::buffers_needed(routes), 20 * std::sqrt(nodes.n_pes()));
+      EXPECT_LE(BufferPool::buffers_needed(routes), 20 * std::sqrt(nodes.n_pes()));
     }
   }
 }
@@ -69,6 +69,9 @@ TEST(Routes, ANodeSendsToAPeThroughOneOfItsOwn) {
 /// Rows {0, 1, 2}, {3, 4, 5} and {6, 7, 8}. PE 1 forwards what its row sends to PEs 4 and 7.
 class Grid : public testing::Test {
  protected:
+  /// PE `closed` has not opened the epoch.
+  explicit Grid(int closed = -1) : rails(Nodes(9), true, 0, closed) {}
+
   void apply_at(u32 pe) {
     rails.settle();
     rails[pe].mark_done();
@@ -81,12 +84,19 @@ class Grid : public testing::Test {
       return header.hop == hop && header.sequence == sequence;
     };
   }
-  void close_epoch(u32 pe) { rails[pe].job.epoch = FixturePe::kStart - 1; }
 
   const Head add = FixturePe::kind(Opcode::add), send = FixturePe::kind(Opcode::send),
              quiet = FixturePe::kind(Opcode::quiet);
-  RailFixture rails{Nodes(9), true};
+  RailFixture rails;
 };
+
+template <int kClosed>
+class GridWithout : public Grid {
+ protected:
+  GridWithout() : Grid(kClosed) {}
+};
+using LateForwarder = GridWithout<1>;
+using LateTarget = GridWithout<4>;
 
 TEST_F(Grid, ARowSharesABatchAndEachMessageKeepsItsSource) {
   for (const u32 from : {0, 2}) {
@@ -104,8 +114,7 @@ TEST_F(Grid, ARowSharesABatchAndEachMessageKeepsItsSource) {
   EXPECT_EQ(rails[1].rail.totals().batches.get(), 1U);
 }
 
-TEST_F(Grid, APeForwardsBeforeItHasOpenedTheEpoch) {
-  close_epoch(1);
+TEST_F(LateForwarder, ForwardsBeforeItHasOpenedTheEpoch) {
   rails[0].write(Ring::send, add, 4);
   apply_at(4);
   EXPECT_EQ(rails[4].applied(), 1U);
@@ -123,8 +132,8 @@ TEST_F(Grid, QuietWaitsForTheDestinationAndNotJustTheForwarder) {
 
 TEST_F(Grid, QuietWaitsForABatchThatWasOvertakenOnEitherHop) {
   for (const auto& [hop, sender] : {std::pair(Hop::first, 0), std::pair(Hop::last, 1)}) {
-    Links& links = rails[sender].rail.links();
-    hold(hop, sender, links.next(hop == Hop::first ? links.first_hop_link(1) : 1));
+    const Channels& channels = rails[sender].rail.channels();
+    hold(hop, sender, channels.next_sequence(channels.first_of(hop) + 1));
     for (int k = 0; k < 2; ++k) {
       rails[0].write(Ring::send, add, 4);
       rails.settle();
@@ -147,8 +156,7 @@ TEST_F(Grid, ASignalWaitsForDataThatTakesAnotherForwarder) {
   EXPECT_EQ(rails[8].waiting().size(), 1U);
 }
 
-TEST_F(Grid, ASenderThatIsStuckAtAForwarderHoldsUpNoOther) {
-  close_epoch(4);
+TEST_F(LateTarget, ASenderThatIsStuckAtAForwarderHoldsUpNoOther) {
   int records = 0;
   for (; records < 1000 && rails[0].write(Ring::send, add, 4, 100); ++records) rails.settle();
   EXPECT_LT(records, 100) << "credits bound what is held";
@@ -159,14 +167,18 @@ TEST_F(Grid, ASenderThatIsStuckAtAForwarderHoldsUpNoOther) {
   EXPECT_TRUE(rails[2].is_quiet());
 }
 
-TEST_F(Grid, TheBrakeReachesPesThatAreNoNeighbours) {
-  for (const bool on : {true, false}) {
-    rails[0].rail.links().set_brake(on);
-    for (int round = 0; round < 3; ++round) {
-      for (u32 pe = 0; pe < 9; ++pe) rails[pe].rail.links().poll(), rails[pe].rail.links().send_pending();
-    }
-    for (u32 pe = 0; pe < 9; ++pe) EXPECT_EQ(rails[pe].rail.links().braked(), on) << pe;
+TEST_F(LateTarget, TheBrakeReachesPesThatAreNoNeighbours) {
+  const auto expect_braked = [&](bool on) {
+    for (u32 pe = 0; pe < 9; ++pe) EXPECT_EQ((rails[pe].rail.status().waits.get() & kBrake) != 0, on) << pe;
+  };
+  for (int records = 0; records < 500; ++records) {
+    ASSERT_TRUE(rails[0].write(Ring::handler, send, 4, 100));
+    rails.settle();
   }
+  expect_braked(true);
+  rails[4].open_epoch();
+  for (int k = 0; k < 100; ++k) apply_at(4);
+  expect_braked(false);
 }
 
 /// Plays the kernels of a job in which every PE sends to every PE, and notes what arrives.
@@ -176,21 +188,22 @@ class AllToAll {
 
   /// The offset of an add is its sender, and the message for a handler is too.
   void serve(FixturePe& pe) {
-    u32& sent = sent_[pe.job.pe];
+    u32& sent = sent_[pe.routes.pe()];
     for (std::vector<u32> to; sent < n_pes_; sent += to.size(), to.clear()) {
       while (to.size() < 100 && sent + to.size() < n_pes_)
-        to.push_back((pe.job.pe + sent + to.size()) % n_pes_);
-      if (!pe.write_to_each(FixturePe::kind(sent % 300 == 0 ? Opcode::send : Opcode::add), to, pe.job.pe))
+        to.push_back((pe.routes.pe() + sent + to.size()) % n_pes_);
+      if (!pe.write_to_each(FixturePe::kind(sent % 300 == 0 ? Opcode::send : Opcode::add), to,
+                            pe.routes.pe()))
         break;
     }
-    if (sent == n_pes_) pe.job.finishing = FixturePe::kStart;
+    if (sent == n_pes_) pe.state.epochs.seal();
 
     for (const Chunk& chunk : pe.waiting()) {
       const RunReader run(chunk);
       for (u32 j = 0; j < Head(chunk.head).count(); ++j) {
         const u64 from = Head(chunk.head).opcode() == Opcode::send ? chunk.source : run.offset(j);
         wrong += run.word(j, 0) == from ? 0 : 1;
-        ++seen_.at(from * n_pes_ + pe.job.pe);
+        ++seen_.at(from * n_pes_ + pe.routes.pe());
       }
     }
     pe.mark_done();
@@ -223,9 +236,9 @@ TEST(Scale, AThousandAndTwentyFourPesGetEachMessageOnceInLittleMemory) {
     for (u32 pe = 0; pe < kPes; ++pe) {
       kernels.serve(rails[pe]);
       rails[pe].rail.step(Clock::now());
-      ASSERT_FALSE(rails[pe].job.failed()) << rails[pe].job.failure().message;
-      settled &= rails[pe].rail.settled(FixturePe::kStart);
-      totals += rails[pe].rail.counts();
+      ASSERT_FALSE(rails[pe].state.latch.failed()) << rails[pe].state.latch.failure().message;
+      settled &= rails[pe].rail.status().settled.get() == FixturePe::kStart;
+      totals += rails[pe].rail.status().counts();
     }
     ended = settled && termination.ended(totals);
   }
@@ -235,8 +248,8 @@ TEST(Scale, AThousandAndTwentyFourPesGetEachMessageOnceInLittleMemory) {
 
   std::size_t most = 0, neighbours = 0;
   for (u32 pe = 0; pe < kPes; ++pe) {
-    most = std::max(most, Links::memory_needed(rails[pe].job.routes, Config().buffer_size));
-    neighbours = std::max(neighbours, rails[pe].job.routes.neighbours().size());
+    most = std::max(most, BufferPool::memory_needed(rails[pe].routes, Config().buffer_size));
+    neighbours = std::max(neighbours, rails[pe].routes.neighbours().size());
   }
   EXPECT_LT(most, 64U << 20);
   RecordProperty("buffer_bytes_at_default_settings", std::to_string(most));

@@ -16,21 +16,17 @@ std::shared_ptr<void> zeroed_pages(std::size_t bytes) {
 
 }  // namespace
 
-FixturePe::FixturePe(const Routes& routes, const RailOptions& options, MemoryNetwork& network)
-    : memory_bytes(Rail::shared_bytes(options, routes)),
+FixturePe::FixturePe(Routes given_routes, const EngineOptions& options, MemoryNetwork& network)
+    : routes(std::move(given_routes)),
+      memory_bytes(Rail::shared_bytes(options, routes)),
       memory(zeroed_pages(memory_bytes)),
-      job(routes, shared, kStart),
-      rail(job, options, shared.counters[0], static_cast<u8*>(memory.get()), network.make_transport()),
+      state(routes.pe(), kStart),
+      rail(routes, options, state, shared.counters[0], static_cast<u8*>(memory.get()),
+           network.make_transport()),
       writers{{rail.memory(), Ring::send, kStart}, {rail.memory(), Ring::handler, kStart}} {
-  ArrayEntry& array = job.arrays[slot_of(kArray)];
-  array.element_bytes = 8;
-  array.scalar = Scalar::uint64;
-  array.local_size = kLocalSize;
-  array.id = kArray;
-  job.message_bytes[0] = 8;
-
+  resize_array(kLocalSize);
   u32 port = 0;  // the network numbers its ports as they are made
-  rail.links().connect([&](u32 pe) { return bytes_of(port = pe); }, *this);
+  rail.channels().connect([&](u32 pe) { return bytes_of(port = pe); });
 }
 
 Head FixturePe::kind(Opcode op, bool wide) {
@@ -79,15 +75,14 @@ void FixturePe::mark_done(u64 unwritten) {
 RailFixture::RailFixture(const Nodes& nodes, bool two_hop, unsigned seed, int closed, u64 spill_limit,
                          Clock::duration flush_timeout)
     : network(seed) {
-  RailOptions options;
-  options.ring_sectors = kMinRingSectors;
-  options.buffer_bytes = 4096;
-  options.spill_limit = spill_limit;
-  options.flush_timeout = flush_timeout;
-  options.logged = true;
-  options.origin = FixturePe::kStart;
+  options_.ring_sectors = kMinRingSectors;
+  options_.buffer_bytes = 4096;
+  options_.spill_limit = spill_limit;
+  options_.flush_timeout = flush_timeout;
+  options_.logged = true;
+  options_.counter_start = FixturePe::kStart;
   for (u32 pe = 0; pe < nodes.n_pes(); ++pe) {
-    pes_.emplace_back(Routes(pe, nodes, two_hop), options, network);
+    pes_.emplace_back(Routes(pe, nodes, two_hop), options_, network);
     if (static_cast<int>(pe) != closed) pes_.back().open_epoch();
   }
 }

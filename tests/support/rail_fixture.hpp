@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "host/proxy/rail.hpp"
+#include "host/rail/rail.hpp"
 #include "host/rail/ring_writer.hpp"
 #include "tests/support/memory_network.hpp"
 
@@ -12,14 +12,17 @@ namespace scree::test {
 using namespace detail;
 
 /// One PE with one rail and one array of 8-byte words.
-class FixturePe final : public ControlSink {
+class FixturePe {
  public:
   static constexpr u32 kArray = kMaxArrays + 1;
   static constexpr u64 kStart = ~u64{0} - 2, kLocalSize = u64{1} << 34;
 
-  FixturePe(const Routes& routes, const RailOptions& options, MemoryNetwork& network);
+  FixturePe(Routes given_routes, const EngineOptions& options, MemoryNetwork& network);
 
-  void open_epoch() { job.epoch = kStart; }
+  void open_epoch() { state.epochs.open(0, {8}); }
+  void resize_array(u64 local_size) {
+    state.arrays.add({{.local_size = local_size, .id = kArray}, 8, Scalar::uint64});
+  }
 
   static Head kind(Opcode op, bool wide = false);
   /// Writes one record of `count` messages to `pe`, if there is room.
@@ -35,21 +38,17 @@ class FixturePe final : public ControlSink {
     return reached(widened(rail.memory().counters->quiet, position), position);
   }
   bool is_quiet() const { return is_quiet(writers[0].tail()); }
-  u64 sent() const { return rail.counts().sent - kStart; }
-  u64 applied() const { return rail.counts().applied - kStart; }
+  u64 sent() const { return rail.status().counts().sent - kStart; }
+  u64 applied() const { return rail.status().counts().applied - kStart; }
 
-  void heard_from(u32 /*pe*/) override {}
-  void control_arrived(const ControlHeader& /*header*/, ByteView /*body*/) override { ++other_control; }
-  void peer_failed(u32 /*pe*/, const std::string& reason) override { job.fail(reason); }
-
+  const Routes routes;
   PeMemory shared{};
   std::size_t memory_bytes;
   std::shared_ptr<void> memory;  // takes room only where it is used
-  JobState job;
+  SharedState state;
   Rail rail;
   std::vector<RingWriter> writers;  // by Ring
   u64 next_chunk = kStart;
-  int other_control = 0;
 
  private:
   /// `place(j)` is the PE and the offset of message `j`.
@@ -73,6 +72,7 @@ class RailFixture {
   MemoryNetwork network;
 
  private:
+  EngineOptions options_;
   std::deque<FixturePe> pes_;
 };
 

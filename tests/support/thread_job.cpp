@@ -2,8 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <barrier>
+
 #include "host/base/text.hpp"
-#include "runtime/startup.hpp"
+#include "runtime/session.hpp"
 #include "tests/support/layouts.hpp"
 #include "tests/support/memory_network.hpp"
 
@@ -12,28 +14,19 @@ namespace {
 
 class Meeting {
  public:
-  explicit Meeting(int n_pes) : parts_(n_pes) {}
+  explicit Meeting(int n_pes) : parts_(n_pes), everyone_(n_pes) {}
 
   void all_gather(int pe, const void* mine, void* all, std::size_t bytes) {
     parts_[pe] = mine;
-    meet();
+    everyone_.arrive_and_wait();
     for (std::size_t k = 0; k < parts_.size(); ++k)
       std::memcpy(static_cast<char*>(all) + k * bytes, parts_[k], bytes);
-    meet();
+    everyone_.arrive_and_wait();
   }
 
  private:
-  void meet() {
-    std::unique_lock lock(mutex_);
-    const std::size_t goal = (arrivals_++ / parts_.size() + 1) * parts_.size();
-    everyone_.notify_all();
-    everyone_.wait(lock, [&] { return arrivals_ >= goal; });
-  }
-
   std::vector<const void*> parts_;
-  std::mutex mutex_;
-  std::condition_variable everyone_;
-  std::size_t arrivals_ = 0;
+  std::barrier<> everyone_;
 };
 
 }  // namespace
@@ -84,7 +77,7 @@ void ThreadJob::run(const std::function<void(Runtime&)>& body) const {
     const detail::Hooks hooks{[&](unsigned /*rail*/) { return network.make_transport(); }, counter_start,
                               polls_inline && own.backend == Backend::cpu};
     try {
-      Runtime rt(own, hooks);
+      Runtime rt = detail::Session::start(own, hooks);
       body(rt);
     } catch (const std::exception& error) {
       if (on_error) return on_error(pe, error.what());

@@ -4,7 +4,7 @@
 #include <scree/scree.hpp>
 
 #include "host/base/text.hpp"
-#include "runtime/core.hpp"
+#include "runtime/session.hpp"
 #include "runtime/system/process_limits.hpp"
 #include "tools/check/finding.hpp"
 
@@ -21,13 +21,12 @@ struct CountOnce {
 /// Collective. The RDMA ports that the rails of each PE on this machine have taken, or nothing if none has
 /// any.
 std::string adapters_in_use(Runtime& rt) {
-  const Core& core = Core::of(rt);
-  const std::vector<std::string>& by_rail = core.fabric().adapters();
+  const auto& rails = Session::of(rt).engine->rails();
   std::string own;
   if (rt.broadcast(std::hash<std::string>()(host_name()), 0) == std::hash<std::string>()(host_name()) &&
-      !by_rail[0].empty()) {
+      !rails[0]->transport()->adapters().empty()) {
     own = text("; PE ", rt.pe(), ":");
-    for (const std::string& adapters : by_rail) own += " " + adapters;
+    for (const auto& rail : rails) own += " " + rail->transport()->adapters();
   }
   const std::vector<char> all = rt.all_gather(own);
   return all.empty() ? "" : std::string(all.begin() + 2, all.end());

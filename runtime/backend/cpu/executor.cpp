@@ -16,10 +16,6 @@ constexpr u32 kMessagesPerServing = 8192;
 /// alternates between, their records are then long enough to be worth their fixed cost.
 constexpr Clock::duration kPatiencePerStage = 10us;
 
-bool is_live(const ArrayEntry& entry, u32 id) {
-  return entry.id.load(std::memory_order_acquire) == id && !entry.freed;  // pairs with Core::make_array
-}
-
 u32 least_used(const std::vector<RingWriter>& rails) {
   const auto is_behind = [](const RingWriter& a, const RingWriter& b) {
     return !reached(a.tail(), b.tail());
@@ -30,10 +26,10 @@ u32 least_used(const std::vector<RingWriter>& rails) {
 }  // namespace
 
 /// Holds the token, unless this thread has it already.
-class CpuWorker::Token {
+class CpuExecutor::Token {
  public:
   template <class... How>
-  explicit Token(CpuWorker& worker, How... how) : worker_(worker) {
+  explicit Token(CpuExecutor& worker, How... how) : worker_(worker) {
     if (worker.holds_token()) return;
     lock_ = std::unique_lock(worker.token_, how...);
     if (lock_) worker.holder_.store(std::this_thread::get_id(), std::memory_order_relaxed);
@@ -45,48 +41,59 @@ class CpuWorker::Token {
   }
 
  private:
-  CpuWorker& worker_;
+  CpuExecutor& worker_;
   std::unique_lock<std::mutex> lock_;
 };
 
-CpuWorker::Side::Side(CpuWorker& worker, Ring ring)
-    : publisher(worker.job_.n_pes, worker.fabric_.options().presort,
-                std::bind_front(&CpuWorker::await_room, &worker, ring)) {
-  for (const auto& own : worker.fabric_.rails())
-    writers.emplace_back(own->memory(), ring, worker.fabric_.options().rail.origin);
+CpuExecutor::Producer::Producer(CpuExecutor& worker, Ring ring)
+    : publisher(worker.context_.n_pes, worker.engine_.options.presort,
+                std::bind_front(&CpuExecutor::await_room, &worker, ring)) {
+  for (const auto& own : worker.engine_.rails())
+    writers.emplace_back(own->memory(), ring, worker.engine_.options.counter_start);
 }
 
-CpuWorker::CpuWorker(Fabric& fabric)
-    : fabric_(fabric),
-      job_(fabric.job()),
-      distributions_(kMaxArrays),
-      next_chunk_(fabric.rails().size(), fabric.options().rail.origin),
-      sides_{{{*this, Ring::send}, {*this, Ring::handler}}} {}
+CpuExecutor::CpuExecutor(Engine& engine, SharedState& state, Failures& failures)
+    : Executor(engine),
+      engine_(engine),
+      latch_(state.latch),
+      arrays_(state.arrays),
+      failures_(failures),
+      next_chunk_(engine.options.rails, engine.options.counter_start),
+      producers_{{{*this, Ring::send}, {*this, Ring::handler}}} {
+  context_.worker = this;
+}
 
-void CpuWorker::open(const ContextState& context, const HandlerCode& code) {
+CUstream_st* CpuExecutor::stream() const {
+  failures_.reject(
+      "an epoch on the CPU backend has no CUDA stream; use for_each(), or ask Runtime::backend() first");
+}
+
+ContextState CpuExecutor::open(u64 epoch, const HandlerCode& code, std::optional<CUstream_st*> /*stream*/) {
   const Token token(*this);
-  context_ = context;
+  is_open_ = true;
+  context_.epoch = epoch;
   apply_handlers_ = code.apply_on_cpu;
   std::memcpy(handlers_, code.handlers, code.handlers_bytes);
+  return context_;
 }
 
-void CpuWorker::close() {
+void CpuExecutor::close(bool /*context_escaped*/) {
   const Token token(*this);
-  context_.reset();
-  for (Side& own : sides_) own.stages.close_all();  // None is open, unless the job has failed.
+  is_open_ = false;
+  for (Producer& own : producers_) own.stages.close_all();  // None is open, unless the job has failed.
 }
 
-void CpuWorker::run(const LoopCode& loop) {
+void CpuExecutor::run(const LoopCode& loop) {
   const Token token(*this);
   try {
     // Stretches of iterations are sized by the clock, so that slow bodies too publish and serve in good time.
     // The rail changes only between stretches, so with several the first is short.
-    std::size_t stretch = fabric_.rails().size() == 1 ? 16 : 1;
+    std::size_t stretch = engine_.rails().size() == 1 ? 16 : 1;
     Clock::time_point start = Clock::now(), published = start;
-    for (std::size_t done = 0; done < loop.iterations && !job_.failed();) {
+    for (std::size_t done = 0; done < loop.iterations && !latch_.failed();) {
       const std::size_t end = done + std::min(stretch, loop.iterations - done);
       loop.run_on_cpu(loop.context, loop.body, std::exchange(done, end), end);
-      Side& sends = side(Ring::send);
+      Producer& sends = producer(Ring::send);
       const Clock::time_point now = Clock::now();
       if (done == loop.iterations || now - published >= sends.stages.size() * kPatiencePerStage) {
         publish(Ring::send, false);
@@ -101,40 +108,44 @@ void CpuWorker::run(const LoopCode& loop) {
       if (took < 50us) stretch *= 2;
       if (took > 200us) stretch = (stretch + 1) / 2;
     }
-  } catch (const Interrupted&) {  // finish() throws the cause
+  } catch (const Interrupted&) {  // finish() throws the cause.
+  } catch (...) {
+    // Some iterations have not run, so the epoch cannot end well even if the caller catches this.
+    latch_.fail(text("an exception left a loop body: ", current_exception_text()));
+    throw;
   }
 }
 
-bool CpuWorker::drain() {
+bool CpuExecutor::drain() {
   const Token token(*this, std::try_to_lock);
-  return holds_token() && context_ ? serve() : fabric_.poll_inline();
+  return holds_token() && is_open_ ? serve() : engine_.poll_inline();
 }
 
-void CpuWorker::fault(const Fault& fault) {
-  job_.fail(describe(fault));
-  if (!holds_token()) fabric_.raise();  // called outside any loop, so there may be no finish() to come
+void CpuExecutor::fault(const Fault& fault) {
+  latch_.fail(describe(fault));
+  if (!holds_token()) failures_.throw_failure();  // Outside a loop, there may be no finish() to come.
 }
 
-void CpuWorker::interrupt() {
-  if (!holds_token()) fabric_.raise();
+void CpuExecutor::interrupt() {
+  if (!holds_token()) failures_.throw_failure();
   throw Interrupted{};
 }
 
-bool CpuWorker::admits(Opcode call, u64 epoch, std::optional<u32> array) {
-  if (job_.failed() && holds_token()) return false;
-  if (!context_ || context_->epoch != epoch) {
+bool CpuExecutor::admits(Opcode call, u64 epoch, std::optional<u32> array) {
+  if (latch_.failed() && holds_token()) return false;
+  if (!is_open_ || context_.epoch != epoch) {
     fault({FaultCode::finished_epoch, call, 0, 0});
-  } else if (array && !is_live(job_.arrays[slot_of(*array)], *array)) {
+  } else if (array && !arrays_.may_send_to(*array)) {
     fault({FaultCode::freed_array, call, 0, 0});
   }
-  return !job_.failed();
+  return !latch_.failed();
 }
 
-bool CpuWorker::renew(Ring ring, Head kind, u64 epoch) {
+bool CpuExecutor::renew(Ring ring, Head kind, u64 epoch) {
   if (!admits(kind.opcode(), epoch, has_offset(kind.opcode()) ? std::optional(kind.target()) : std::nullopt))
     return false;
-  Stage& stage = context_->stages[Stage::slot_for(ring, kind)];
-  StagingPool& stages = side(ring).stages;
+  Stage& stage = context_.stages[Stage::slot_for(ring, kind)];
+  StagingPool& stages = producer(ring).stages;
   if (stage.cursor != 0) {
     publish_block(ring, StagingPool::block_of(stage), false);
     if (ring == Ring::send && unserved_ >= kMessagesPerServing) {
@@ -153,106 +164,102 @@ bool CpuWorker::renew(Ring ring, Head kind, u64 epoch) {
   return true;
 }
 
-void CpuWorker::publish(Ring ring, bool urgent) {
-  StagingPool& stages = side(ring).stages;
+void CpuExecutor::publish(Ring ring, bool urgent) {
+  StagingPool& stages = producer(ring).stages;
   for (u32 k = 0; k < stages.size(); ++k) publish_block(ring, stages[k], urgent);
   stages.close_all();
 }
 
-void CpuWorker::publish_block(Ring ring, Block& block, bool urgent) {
-  Side& own = side(ring);
+void CpuExecutor::publish_block(Ring ring, Block& block, bool urgent) {
+  Producer& own = producer(ring);
   const auto count = static_cast<u32>(block.stage->cursor & Stage::kCountMask);
   block.stage->cursor -= count;
   const Head head = block.kind.with_count(count).with(
       Head::kUrgent, urgent || own.urgent || block.kind.opcode() == Opcode::fetch_result);
-  const Distribution* array = has_offset(head.opcode()) ? &distributions_[slot_of(head.target())] : nullptr;
+  const Distribution* array = has_offset(head.opcode()) ? &arrays_[head.target()].view.distribution : nullptr;
   own.publisher.publish({head, block.words, array}, own.writers[own.rail]);
-  fabric_.wake();
+  engine_.wake();
   if (ring == Ring::send) unserved_ += count;
 }
 
-bool CpuWorker::await_room(Ring ring, RingWriter& writer, u32 sectors) {
-  fabric_.wake();
+bool CpuExecutor::await_room(Ring ring, RingWriter& writer, u32 sectors) {
+  engine_.wake();
   return await(ring, [&] { return writer.has_room(sectors); });
 }
 
-/// False if the job fails first. A sender applies meanwhile; a handler only waits for the proxy.
+/// Returns false if the job fails first. A sender applies meanwhile; a handler only waits for the proxy.
 template <class Ready>
-bool CpuWorker::await(Ring ring, Ready ready) {
+bool CpuExecutor::await(Ring ring, Ready ready) {
   if (ready()) return true;
   const Token token(*this);
-  for (Backoff backoff(fabric_.options().oversubscribed); !job_.failed();) {
-    const bool moved = ring == Ring::send ? serve() : fabric_.poll_inline();
+  for (Backoff backoff(engine_.options.oversubscribed); !latch_.failed();) {
+    const bool moved = ring == Ring::send ? serve() : engine_.poll_inline();
     if (ready()) return true;
-    if (moved) {
-      backoff.reset();
-    } else {
-      backoff.pause();
-    }
+    backoff.after(moved);
   }
   return false;
 }
 
-void CpuWorker::poll() {
+void CpuExecutor::poll() {
   publish(Ring::send, false);
   unserved_ = 0;
   serve();
 }
 
-bool CpuWorker::serve() {
-  const bool moved = fabric_.poll_inline();
+bool CpuExecutor::serve() {
+  const bool moved = engine_.poll_inline();
   bool applied = false;
   for (u32 rail = 0; rail < next_chunk_.size(); ++rail) applied |= serve_rail(rail);
   if (applied) {
-    // Credits and replies should not wait for the next serving.
-    fabric_.wake();
-    fabric_.poll_inline();
+    // Credits and results should not wait for the next serving.
+    engine_.wake();
+    engine_.poll_inline();
   }
   return moved || applied;
 }
 
-bool CpuWorker::serve_rail(u32 rail) {
-  const RailMemory& memory = fabric_.rails()[rail]->memory();
+bool CpuExecutor::serve_rail(u32 rail) {
+  const RailMemory& memory = engine_.rails()[rail]->memory();
   // Pairs with the release in Inbox::publish.
   const u32 published = std::atomic_ref(memory.counters->inbox_tail).load(std::memory_order_acquire);
   u64& next = next_chunk_[rail];
   const u64 tail = widened(published, next);
   if (next == tail) return false;
 
-  Side& replies = side(Ring::handler);
-  replies.rail = rail;
-  for (const u64 first = next; next != tail && !job_.failed(); ++next) {
+  Producer& handlers = producer(Ring::handler);
+  handlers.rail = rail;
+  for (const u64 first = next; next != tail && !latch_.failed(); ++next) {
     const Chunk& chunk = memory.inbox[next % kInboxChunks];
     const Head head(chunk.head);
-    replies.urgent = head.has(Head::kUrgent);
+    handlers.urgent = head.has(Head::kUrgent);
     try {
       if (head.opcode() == Opcode::send) {
-        apply_handlers_(chunk, *context_, handlers_);
+        apply_handlers_(chunk, context_, handlers_);
       } else {
         const Chunk* following = next + 1 != tail ? &memory.inbox[(next + 1) % kInboxChunks] : nullptr;
-        const u64 elements = has_offset(head.opcode()) ? job_.arrays[slot_of(head.target())].local_size : 0;
-        apply_builtin(chunk, {next != first, following, elements * chunk.element_bytes}, *context_);
+        const u64 elements = has_offset(head.opcode()) ? arrays_[head.target()].view.local_size : 0;
+        apply_builtin(chunk, {next != first, following, elements * chunk.element_bytes}, context_);
       }
     } catch (...) {
-      job_.fail(text("a handler threw an exception: ", current_exception_text()));
+      latch_.fail(text("a handler threw an exception: ", current_exception_text()));
     }
     publish(Ring::handler, false);
-    if (job_.failed()) break;  // messages may have been dropped, so the chunk must never count as applied
+    if (latch_.failed()) break;  // Messages may have been dropped, so the chunk must never count as applied.
     // Pairs with the acquire in Inbox::retire.
     std::atomic_ref(memory.done[next % kInboxChunks])
-        .store(done_word(next, replies.writers[rail].tail()), std::memory_order_release);
+        .store(done_word(next, handlers.writers[rail].tail()), std::memory_order_release);
   }
-  return !job_.failed();
+  return !latch_.failed();
 }
 
-void CpuWorker::begin_direct(Opcode call, u64 epoch, u32 array, u32 bytes) {
+void CpuExecutor::begin_direct(Opcode call, u64 epoch, u32 array, u32 bytes) {
   if (!admits(call, epoch, array)) interrupt();
   tally_.bytes += bytes;
   // A body may spin on such calls, waiting for a message.
   if (++tally_.messages % 256 == 0) poll();
 }
 
-void CpuWorker::await_answer() {
+void CpuExecutor::await_answer() {
   publish(Ring::send, true);
   const bool answered = [&] {
     const Token token(*this);
@@ -261,28 +268,28 @@ void CpuWorker::await_answer() {
   if (!answered) interrupt();
 }
 
-void CpuWorker::tell_every_rail(Head marker) {
+void CpuExecutor::tell_every_rail(Head marker) {
   publish(Ring::send, false);
-  for (RingWriter& writer : side(Ring::send).writers) {
+  for (RingWriter& writer : producer(Ring::send).writers) {
     if (writer.has_room(1) || await_room(Ring::send, writer, 1)) writer.write_marker(marker);
   }
-  fabric_.wake();
+  engine_.wake();
 }
 
-void CpuWorker::quiet(u64 epoch) {
+void CpuExecutor::quiet(u64 epoch) {
   if (!admits(Opcode::quiet, epoch)) interrupt();
   tell_every_rail(marker(Opcode::quiet));
-  const std::vector<RingWriter>& writers = side(Ring::send).writers;
+  const std::vector<RingWriter>& writers = producer(Ring::send).writers;
   for (u32 rail = 0; rail < writers.size(); ++rail) {
-    const std::atomic_ref quiet(fabric_.rails()[rail]->memory().counters->quiet);
+    const std::atomic_ref quiet(engine_.rails()[rail]->memory().counters->quiet);
     const u64 end = writers[rail].tail();
-    // Pairs with the release in Rail::declare_quiet.
+    // Pairs with the release in Ordering::declare_quiet.
     await(Ring::send, [&] { return reached(widened(quiet.load(std::memory_order_acquire), end), end); });
   }
-  if (job_.failed()) interrupt();
+  if (latch_.failed()) interrupt();
 }
 
-void CpuWorker::wait(u64 epoch, u32 array, bool (*ready)(void*), void* argument) {
+void CpuExecutor::wait(u64 epoch, u32 array, bool (*ready)(void*), void* argument) {
   if (!admits(Opcode::wait_until, epoch, array)) interrupt();
   const bool satisfied = [&] {
     const Token token(*this);
@@ -293,6 +300,10 @@ void CpuWorker::wait(u64 epoch, u32 array, bool (*ready)(void*), void* argument)
     return came;
   }();
   if (!satisfied) interrupt();
+}
+
+std::unique_ptr<Executor> make_cpu_executor(Engine& engine, SharedState& state, Failures& failures) {
+  return std::make_unique<CpuExecutor>(engine, state, failures);
 }
 
 }  // namespace scree::detail

@@ -1,27 +1,33 @@
-// The CPU backend's one worker, which takes the place of a GPU's warps: it runs loop bodies, publishes what
-// they send, and applies what arrives. It is whichever thread holds the token: the host thread or the
-// backstop.
+// The CPU backend's executor is one worker, which takes the place of a GPU's warps: it runs loop bodies,
+// publishes what they send, and applies what arrives. It is whichever thread holds the token: the host thread
+// or the progress thread.
 #pragma once
 
 #include <thread>
 
-#include "runtime/backend/backend.hpp"
 #include "runtime/backend/cpu/publisher.hpp"
 #include "runtime/backend/cpu/staging_pool.hpp"
+#include "runtime/backend/executor.hpp"
 
 namespace scree::detail {
 
-class CpuWorker final : public Worker {
+class CpuExecutor final : public Executor, Worker {
  public:
-  explicit CpuWorker(Fabric& fabric);
+  CpuExecutor(Engine& engine, SharedState& state, Failures& failures);
 
-  void add_array(const ArrayView& array) { distributions_[slot_of(array.id)] = array.distribution; }
-  void open(const ContextState& context, const HandlerCode& code);
-  void run(const LoopCode& loop);
-  bool drain();
-  void close();
-  Device::Tally tally() const { return tally_; }
+  ContextState open(u64 epoch, const HandlerCode& code, std::optional<CUstream_st*> stream) override;
+  CUstream_st* stream() const override;
+  bool loops_inline() const override { return true; }
+  void run(const LoopCode& loop) override;
+  void publish_host_sends() override { publish(Ring::send, false); }
+  void seal() override { publish_host_sends(); }
+  bool kernels_ended() override { return true; }
+  void close(bool context_escaped) override;
+  bool drain() override;
+  Tally tally() override { return tally_; }
 
+ private:
+  // A Context calls these.
   bool renew(Ring ring, Head kind, u64 epoch) override;
   void publish(Ring ring, bool urgent) override;
   void fault(const Fault& fault) override;
@@ -33,22 +39,21 @@ class CpuWorker final : public Worker {
   void quiet(u64 epoch) override;
   void wait(u64 epoch, u32 array, bool (*ready)(void*), void* argument) override;
 
- private:
   class Token;
   using Block = StagingPool::Block;
 
-  /// What the worker has for the send rings, and again for the handler rings.
-  struct Side {
-    Side(CpuWorker& worker, Ring ring);
+  /// The worker has one of these for the send rings, and one for the handler rings.
+  struct Producer {
+    Producer(CpuExecutor& worker, Ring ring);
 
     StagingPool stages;
     Publisher publisher;
-    std::vector<RingWriter> writers;  // by rail
+    std::vector<RingWriter> writers;  // These are by rail.
     u32 rail = 0;
     bool urgent = false;
   };
 
-  Side& side(Ring ring) { return sides_[static_cast<int>(ring)]; }
+  Producer& producer(Ring ring) { return producers_[static_cast<int>(ring)]; }
   bool admits(Opcode call, u64 epoch, std::optional<u32> array = {});
   void publish_block(Ring ring, Block& block, bool urgent);
   bool await_room(Ring ring, RingWriter& writer, u32 sectors);
@@ -60,20 +65,21 @@ class CpuWorker final : public Worker {
   bool await(Ring ring, Ready ready);
   [[noreturn]] void interrupt();
 
-  Fabric& fabric_;
-  JobState& job_;
-  std::vector<Distribution> distributions_;  // by slot
+  Engine& engine_;
+  FailureLatch& latch_;
+  const ArrayTable& arrays_;
+  Failures& failures_;
 
   std::mutex token_;
   std::atomic<std::thread::id> holder_;
-  std::optional<ContextState> context_;  // while an epoch is open
+  bool is_open_ = false;  // Unlike the EpochGate, this changes only under the token.
   decltype(HandlerCode::apply_on_cpu) apply_handlers_ = nullptr;
   alignas(64) u8 handlers_[kMaxHandlerBytes] = {};
-  std::vector<u64> next_chunk_;  // by rail
+  std::vector<u64> next_chunk_;  // These are by rail.
 
-  std::array<Side, 2> sides_;  // by Ring; only the host thread uses the send side
-  u32 unserved_ = 0;           // messages that the host thread has sent since it last served the inboxes
-  Device::Tally tally_;
+  std::array<Producer, 2> producers_;  // These are by Ring. Only the host thread uses the one that sends.
+  u32 unserved_ = 0;  // The host thread has sent so many messages since it last served the inboxes.
+  Tally tally_;
 };
 
 }  // namespace scree::detail

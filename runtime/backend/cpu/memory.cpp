@@ -1,19 +1,21 @@
-// The CPU backend: host memory and one worker.
+// The CPU backend's memory, which is the host's.
 #include <sys/mman.h>
 
 #include <cstdlib>
+#include <cstring>
 
 #include "host/base/text.hpp"
-#include "runtime/backend/cpu/executor.hpp"
+#include "runtime/backend/memory.hpp"
 #include "runtime/system/process_limits.hpp"
 
 namespace scree::detail {
 namespace {
 
-class CpuDevice final : public Device {
+class CpuMemory final : public Memory {
  public:
-  Backend backend() const override { return Backend::cpu; }
-  std::string name() const override { return cpu_name(); }
+  CpuMemory() { device_.name = cpu_name(); }
+
+  void require_room(double bytes) const override { require_host_memory(bytes); }
 
   void* allocate(std::size_t bytes) override {
     // Random updates miss the TLB on small pages. The last huge page is used only if the array nearly fills
@@ -31,43 +33,21 @@ class CpuDevice final : public Device {
   }
 
   void release(void* memory) noexcept override { std::free(memory); }
-  void copy(void* to, const void* from, std::size_t bytes) override { std::memcpy(to, from, bytes); }
+  void copy(void* to, const void* from, std::size_t bytes, bool /*overtakes*/) override {
+    std::memcpy(to, from, bytes);
+  }
 
   u8* allocate_shared(std::size_t bytes) override {
     shared_.reset(allocate(bytes));
     return static_cast<u8*>(shared_.get());
   }
 
-  void attach(Fabric& fabric) override { worker_ = std::make_unique<CpuWorker>(fabric); }
-  void add_array(const ArrayView& array) override { worker_->add_array(array); }
-  /// The worker goes by the job's own table.
-  void remove_array(u32 /*id*/) noexcept override {}
-
-  void open(ContextState& context, const HandlerCode& code, std::optional<CUstream_st*> /*stream*/) override {
-    context.worker = worker_.get();
-    worker_->open(context, code);
-  }
-
-  CUstream_st* stream() const override { return nullptr; }
-  void run(const LoopCode& loop) override { worker_->run(loop); }
-  void publish_host_sends() override { worker_->publish(Ring::send, false); }
-  void seal() override { publish_host_sends(); }
-  bool kernels_ended() override { return true; }
-  bool drain() override { return worker_->drain(); }
-  void close(bool /*context_escaped*/) override { worker_->close(); }
-  Tally tally() override { return worker_->tally(); }
-
  private:
-  struct Free {
-    void operator()(void* memory) const { std::free(memory); }
-  };
-
-  std::unique_ptr<void, Free> shared_;
-  std::unique_ptr<CpuWorker> worker_;
+  Handle<void, std::free> shared_;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> make_cpu_device() { return std::make_unique<CpuDevice>(); }
+std::unique_ptr<Memory> make_cpu_memory() { return std::make_unique<CpuMemory>(); }
 
 }  // namespace scree::detail

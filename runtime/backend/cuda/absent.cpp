@@ -1,5 +1,5 @@
-// Stands where cuda.cpp does in a build without the CUDA toolkit.
-#include "runtime/backend/backend.hpp"
+// Stands in for the CUDA backend in a build without the toolkit.
+#include "runtime/backend/executor.hpp"
 
 namespace scree::detail {
 
@@ -7,7 +7,13 @@ std::optional<std::string> cuda_obstacle() {
   return "this build of Scree has no CUDA backend, so it cannot use a GPU";
 }
 
-std::unique_ptr<Device> make_cuda_device(int& /*device*/, u32 /*rank_on_node*/) {
+std::unique_ptr<Memory> make_cuda_memory(int& /*gpu*/, u32 /*rank_on_node*/, const EpochGate& /*epochs*/,
+                                         const FailureLatch& /*latch*/) {
+  throw Error(*cuda_obstacle());
+}
+
+std::unique_ptr<Executor> make_cuda_executor(Memory& /*memory*/, Engine& /*engine*/, SharedState& /*state*/,
+                                             Failures& /*failures*/) {
   throw Error(*cuda_obstacle());
 }
 

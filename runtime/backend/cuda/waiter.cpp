@@ -7,8 +7,7 @@
 #include <cstdlib>
 #include <iostream>
 #include <map>
-
-#include "runtime/backend/cuda/calls.hpp"
+#include <thread>
 
 namespace scree::detail {
 namespace {

@@ -1,4 +1,4 @@
-// How the host thread waits for the GPU without being caught behind a kernel that never ends.
+// Lets the host thread wait for the GPU without being caught behind a kernel that never ends.
 //
 // Scree's own waits on the GPU watch the abort flag, but a kernel may be stuck elsewhere: at a barrier whose
 // other threads have ended, or in another library that waits for a lost PE. Nothing stops such a kernel short
@@ -10,7 +10,9 @@
 #include <functional>
 #include <tuple>
 
-#include "runtime/fabric.hpp"
+#include "host/base/backoff.hpp"
+#include "host/state/failure_latch.hpp"
+#include "runtime/backend/cuda/calls.hpp"
 
 namespace scree::detail {
 
@@ -18,22 +20,28 @@ class CudaWaiter {
  public:
   static constexpr Clock::duration kPatience = std::chrono::seconds(1);
 
-  explicit CudaWaiter(int device) : device_(device) {}
+  CudaWaiter(int device, const FailureLatch& latch) : device_(device), latch_(latch) {}
 
-  void attach(Fabric& fabric) { fabric_ = &fabric; }
-  void detach() { had_failed_ = failed(), fabric_ = nullptr; }
-  bool failed() const { return fabric_ != nullptr ? fabric_->job().failed() : had_failed_; }
+  bool oversubscribed = true;  // This is for its Backoff, and is set once the start-up knows.
+  bool failed() const { return latch_.failed(); }
 
   /// Polls `done`, and returns false if it gives up.
   template <class Done>
   bool until(Done done, Clock::duration patience = kPatience) const {
     std::optional<Clock::time_point> deadline;
-    for (Backoff backoff(fabric_ == nullptr || fabric_->options().oversubscribed); !done(); backoff.pause()) {
+    for (Backoff backoff(oversubscribed); !done(); backoff.pause()) {
       if (!failed()) continue;
       if (!deadline) deadline = Clock::now() + patience;
       if (Clock::now() > *deadline) return done();
     }
     return true;
+  }
+
+  /// Stands for cudaStreamSynchronize, but returns cudaErrorNotReady if it gives up.
+  cudaError_t await_stream(cudaStream_t stream) const {
+    cudaError_t state = cudaSuccess;
+    until([&] { return (state = cudaStreamQuery(stream)) != cudaErrorNotReady; });
+    return state;
   }
 
   /// Makes a call that may wait for every kernel, and returns false if it gives up. The call then goes on, so
@@ -51,7 +59,7 @@ class CudaWaiter {
     release_by([all] { delete all; });
   }
 
-  /// Whether a call on this GPU is still overdue after `wait`, whichever Runtime of the process made it.
+  /// Says whether a call on this GPU is still overdue after `wait`, whichever Runtime of the process made it.
   bool overdue(Clock::duration wait = {}) const;
 
  private:
@@ -59,8 +67,11 @@ class CudaWaiter {
   void release_by(const std::function<void()>& destroy) const noexcept;
 
   const int device_;
-  Fabric* fabric_ = nullptr;
-  bool had_failed_ = false;
+  const FailureLatch& latch_;
 };
+
+[[noreturn]] inline void give_up(const char* what) {
+  throw Error(text("CUDA is unable ", what, ", because the job has failed and a kernel is still running"));
+}
 
 }  // namespace scree::detail

@@ -16,8 +16,6 @@ enum class Op { sum, min, max };
 
 namespace detail {
 
-struct Hooks;
-
 template <class R>
 concept Range = requires(R& range) {
   std::data(range);
@@ -41,8 +39,6 @@ class Runtime {
   /// Collective. Joins the job with Config::from_env().
   Runtime();
   explicit Runtime(const Config& config);
-  /// For the project's own tests.
-  Runtime(const Config& config, const detail::Hooks& hooks);
   Runtime(Runtime&&) noexcept = default;
   Runtime& operator=(Runtime&&) = delete;
   /// Collective. Arrays and buffers stay readable after it.
@@ -119,7 +115,9 @@ class Runtime {
   std::vector<detail::ElementOf<const R>> all_to_all(const R& range, const Counts& counts);
 
  private:
-  friend class detail::Core;
+  friend struct detail::Session;
+
+  explicit Runtime(std::shared_ptr<detail::Session> session) : session_(std::move(session)) {}
 
   using Reduce = void (*)(void* lower, const void* upper, std::size_t count, Op op);
 
@@ -135,7 +133,7 @@ class Runtime {
   void exchange_bytes(const void* data, std::size_t count, std::size_t element_bytes,
                       const std::vector<std::size_t>& counts, const detail::Room& room);
 
-  std::shared_ptr<detail::Core> core_;
+  std::shared_ptr<detail::Session> session_;
   int exceptions_at_start_ = std::uncaught_exceptions();
 };
 

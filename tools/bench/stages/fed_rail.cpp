@@ -6,7 +6,7 @@
 #include <scree/detail/tile_shape.hpp>
 
 #include "host/base/bytes.hpp"
-#include "host/proxy/rail.hpp"
+#include "host/rail/rail.hpp"
 #include "tools/bench/stages/memory.hpp"
 
 namespace scree::bench {
@@ -134,12 +134,12 @@ class FedRail::Parts {
                  .buffer_bytes = static_cast<u32>(config.buffer_size),
                  .flush_timeout = config.flush_timeout,
                  .spill_limit = config.spill_limit,
-                 .loopback = true,
-                 .flush_policy = {}},
+                 .loopback = true},
         lap_(stream, options_.ring_sectors),
-        job_(detail::Routes(0, detail::Nodes(stream.destinations), false), shared_, 0),
-        memory_(allocate_shared(detail::Rail::shared_bytes(options_, job_.routes), false)),
-        rail_(job_, options_, shared_.counters[0], static_cast<u8*>(memory_.get()), make_network()) {}
+        routes_(0, detail::Nodes(stream.destinations), false),
+        memory_(allocate_shared(detail::Rail::shared_bytes(options_, routes_), false)),
+        rail_(routes_, options_, state_, shared_.counters[0], static_cast<u8*>(memory_.get()),
+              make_network()) {}
 
   Run run(u64 count) {
     network_->reads_messages = true;
@@ -153,7 +153,7 @@ class FedRail::Parts {
     for (; run.work < count; run.work += lap_.messages()) run.seconds += feed(timed_step);
     flush();
     run.errors =
-        network_->digest == lap_.digest() && network_->messages == run.work && !job_.failed() ? 0 : 1;
+        network_->digest == lap_.digest() && network_->messages == run.work && !state_.latch.failed() ? 0 : 1;
     return run;
   }
 
@@ -169,7 +169,8 @@ class FedRail::Parts {
     Sector* ring = rail_.memory().ring[static_cast<int>(detail::Ring::send)];
     for (const Sector& sector : lap_.sectors()) ring[tail_++ & (options_.ring_sectors - 1)] = sector;
     return seconds_of([&] {
-      while (shared_.counters[0].head[static_cast<int>(detail::Ring::send)] != tail_ && !job_.failed())
+      while (shared_.counters[0].head[static_cast<int>(detail::Ring::send)] != tail_ &&
+             !state_.latch.failed())
         step(rail_);
     });
   }
@@ -178,9 +179,10 @@ class FedRail::Parts {
   void flush() { rail_.step(Clock::now() + options_.flush_timeout); }
 
   detail::PeMemory shared_{};
-  const detail::RailOptions options_;
+  const detail::EngineOptions options_;
   const Lap lap_;
-  detail::JobState job_;
+  const detail::Routes routes_;
+  detail::SharedState state_{0, 0};
   std::shared_ptr<void> memory_;
   InstantNetwork* network_ = nullptr;
   detail::Rail rail_;

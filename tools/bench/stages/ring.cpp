@@ -1,6 +1,6 @@
 #include <scree/detail/cpu/sender.hpp>
 
-#include "host/proxy/ring_reader.hpp"
+#include "host/rail/ring_reader.hpp"
 #include "runtime/backend/cpu/publisher.hpp"
 #include "tools/bench/stages/memory.hpp"
 #include "tools/bench/stages/stages.hpp"

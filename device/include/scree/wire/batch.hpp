@@ -11,45 +11,46 @@
 namespace scree::detail {
 
 inline constexpr u16 kBatchMagic = 0x5c3e;
-inline constexpr u8 kWireVersion = 3;
+inline constexpr u8 kWireVersion = 4;
 
 /// A run is the unit that one warp applies, so it is short.
 inline constexpr u32 kMaxRunMessages = 1024;
 
-/// A run has no use for the `whole` bit. There it means that the run names the PE that sent its messages,
-/// which is not the batch's sender.
+/// In a run, the `whole` bit of the head means that the run names the PE that sent its messages, which is not
+/// the batch's sender.
 inline constexpr u64 kSourced = Head::kWhole;
 
-/// A direct route has only the last.
+/// A two-hop route has a first hop to a forwarder and a last hop from there. A direct route is a last hop.
 enum class Hop : u8 { last, first };
 
-/// Whose messages a batch holds.
+/// Says whose messages a batch holds.
 struct Label {
-  /// What a first-hop batch asks of its forwarder, for itself and all before it: to flush them; to have what
-  /// they cause flushed too; to report when they are applied.
-  static constexpr u8 kPush = 1, kUrge = 2, kClear = 4, kAllRequests = 7;
+  /// A first-hop batch can ask three things of its forwarder, for itself and all batches before it: to flush
+  /// them, to mark them urgent, and to acknowledge them once they are applied.
+  static constexpr u8 kFlush = 1, kUrgent = 2, kAck = 4, kAllRequests = 7;
 
   u64 epoch = 0;
-  u64 handlers = 0;  // a hash of the epoch's message types
-  u32 origin = 0;    // a PE that gave these two, and sent some of the messages
-  u32 requests = 0;
+  u64 handler_hash = 0;  // This is a hash of the epoch's message types.
+  u32 source = 0;        // This PE sent some of the messages. It is named if the epoch or handlers disagree.
+  u16 requests = 0;
+  u16 forwarded = 0;  // It is 1 if a forwarder packed the batch, from messages that nobody has checked.
 };
 
 struct BatchHeader {
-  u64 checksum = 0;  // of all that follows
+  u64 checksum = 0;  // It covers all that follows.
   u16 magic = kBatchMagic;
   u8 version = kWireVersion;
   Hop hop = Hop::last;
-  u32 bytes = 0;   // with this header
-  u32 sender = 0;  // the two ends of this hop
+  u32 bytes = 0;   // This includes the header.
+  u32 sender = 0;  // This and `destination` are the two ends of this hop.
   u32 destination = 0;
   Label label;
-  u64 sequence = 0;      // counts the batches of this hop from sender to destination on this rail
-  u64 acknowledged = 0;  // credits for the opposite direction: the sender has used up all batches below this
+  u64 sequence = 0;      // This numbers the batches of one channel.
+  u64 acknowledged = 0;  // The sender has released all batches below this that came the opposite way.
 };
 static_assert(sizeof(BatchHeader) == 64);
 
-/// Where the parts of a run lie, in bytes from its head.
+/// Says where the parts of a run lie, in bytes from its head.
 class RunShape {
  public:
   SCREE_INLINE constexpr explicit RunShape(Head head) : head_(head) {}

@@ -8,25 +8,26 @@
 
 namespace scree::detail {
 
-class Core;
+class Epochs;
+struct Session;
 
 class OpenEpoch {
  public:
-  OpenEpoch(std::shared_ptr<Core> core, const HandlerCode& code, std::optional<CUstream_st*> stream);
+  OpenEpoch(std::shared_ptr<Session> session, const HandlerCode& code, std::optional<CUstream_st*> stream);
   OpenEpoch(OpenEpoch&&) noexcept = default;
   OpenEpoch& operator=(OpenEpoch&&) = delete;
   ~OpenEpoch();
 
-  /// `for_user`: the context leaves the runtime's hands, and may be kept past finish().
+  /// If `for_user`, the context leaves the runtime's hands, and may be kept past finish().
   const ContextState& state(bool for_user) const;
   CUstream_st* stream() const;
   void for_each(const LoopCode& loop);
   void finish();
 
  private:
-  Core& still_open(const char* call) const;
+  Epochs& still_open(const char* call) const;
 
-  std::shared_ptr<Core> core_;
+  std::shared_ptr<Session> session_;
   ContextState state_;
 };
 

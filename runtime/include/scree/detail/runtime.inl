@@ -29,7 +29,8 @@ void reduce(void* lower, const void* upper, std::size_t count, Op op) {
     if (op != Op::sum) {
       if (op == Op::min ? from[k] < into[k] : into[k] < from[k]) into[k] = from[k];
     } else if constexpr (std::is_integral_v<T>) {
-      into[k] = static_cast<T>(static_cast<u64>(into[k]) + static_cast<u64>(from[k]));  // wraps
+      using Wrapping = std::make_unsigned_t<std::common_type_t<T, u64>>;
+      into[k] = static_cast<T>(static_cast<Wrapping>(into[k]) + static_cast<Wrapping>(from[k]));
     } else {
       into[k] += from[k];
     }
@@ -63,7 +64,7 @@ Epoch<Handlers...> Runtime::open_epoch(std::optional<Stream> stream, const Handl
     code.apply_on_cpu = detail::apply_on_cpu<Handlers...>;
     code.drain = Compiler::template drain_kernel<Handlers...>();
   }
-  return Epoch<Handlers...>(detail::OpenEpoch(core_, code, stream));
+  return Epoch<Handlers...>(detail::OpenEpoch(session_, code, stream));
 }
 
 template <detail::Value T>

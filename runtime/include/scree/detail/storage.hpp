@@ -12,7 +12,7 @@
 
 namespace scree::detail {
 
-class Core;
+struct Session;
 
 /// Makes room for so many elements of a result, and returns where they go.
 using Room = std::function<void*(std::size_t count)>;
@@ -39,8 +39,8 @@ std::vector<T> make_vector(Fill fill) {
 class Storage {
  public:
   Storage() = default;
-  Storage(std::shared_ptr<Core> core, const ArrayView& view, std::size_t element_bytes)
-      : core_(std::move(core)), view_(view), element_bytes_(element_bytes) {}
+  Storage(std::shared_ptr<Session> session, const ArrayView& view, std::size_t element_bytes)
+      : session_(std::move(session)), view_(view), element_bytes_(element_bytes) {}
   Storage(Storage&& other) noexcept { swap(other); }
   Storage& operator=(Storage&& other) noexcept {
     Storage(std::move(other)).swap(*this);
@@ -64,14 +64,14 @@ class Storage {
 
  private:
   void swap(Storage& other) noexcept {
-    std::swap(core_, other.core_);
+    std::swap(session_, other.session_);
     std::swap(view_, other.view_);
     std::swap(element_bytes_, other.element_bytes_);
   }
   void copy_out(void* to) const;
   void gather_bytes(int root, const Room& room) const;
 
-  std::shared_ptr<Core> core_;
+  std::shared_ptr<Session> session_;
   ArrayView view_;
   std::size_t element_bytes_ = 0;
 };
