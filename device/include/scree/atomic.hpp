@@ -1,6 +1,6 @@
-// Atomic operations on this PE's own memory, for loop bodies, kernels and handlers. They are atomic against
-// incoming messages and against each other, take 4- or 8-byte integers, float or double, and return the old
-// value. atomic_store releases and atomic_load acquires; the others order nothing. They are not for host code
+// Loop bodies, kernels and handlers use these on this PE's own memory. They are atomic against incoming
+// messages and against each other, take 4- or 8-byte integers, float or double, and return the old value.
+// atomic_store releases and atomic_load acquires; the others order nothing. They are not for host code
 // outside a loop: on the CPU backend they are plain updates, which rely on a PE having one worker at a time.
 #pragma once
 
@@ -9,7 +9,7 @@
 namespace scree {
 namespace detail {
 
-/// The operand of an atomic call on a T.
+/// Checks the types of an atomic call, and converts its operand to T.
 template <class T, class V>
 SCREE_INLINE T operand(const V& value) {
   static_assert(kIsAtomicType<T>, "scree: atomic calls take 4- or 8-byte integers, float or double");
@@ -32,7 +32,7 @@ SCREE_INLINE T atomic_load(const T* at) {
   T value;
 #ifdef __CUDA_ARCH__
   value = detail::load_relaxed(at);
-  detail::fence_device();  // pairs with the fence in atomic_store
+  detail::fence_device();  // Pairs with the fence in atomic_store.
 #else
   __atomic_load(at, &value, __ATOMIC_ACQUIRE);
 #endif
@@ -41,7 +41,7 @@ SCREE_INLINE T atomic_load(const T* at) {
 
 template <class T, class V>
 SCREE_INLINE T atomic_store(T* at, V value) {
-  detail::fence_device();  // pairs with the fence in atomic_load
+  detail::fence_device();  // Pairs with the fence in atomic_load.
   return detail::fetch_update<detail::Opcode::exchange>(at, detail::operand<T>(value));
 }
 

@@ -1,5 +1,5 @@
-// The device API. Every call works from divergent code, `i` is a global index, and each message is applied
-// exactly once, in no promised order.
+// This is the device API. Every call works from divergent code, `i` is a global index, and each message is
+// applied exactly once, in no promised order.
 #pragma once
 
 #include <scree/array_ref.hpp>
@@ -11,7 +11,7 @@
 namespace scree {
 namespace detail {
 
-/// The calls of a Context, and of the context that handlers are given.
+/// Holds the calls that a Context shares with the context that handlers are given.
 template <Ring kRing, class... Handlers>
 class BasicContext {
  public:
@@ -19,12 +19,12 @@ class BasicContext {
 
   SCREE_INLINE int pe() const { return static_cast<int>(state_.pe); }
   SCREE_INLINE int n_pes() const { return static_cast<int>(state_.n_pes); }
-  /// In a handler, the PE that sent the message; elsewhere this PE.
+  /// In a handler, returns the PE that sent the message. Elsewhere it returns this PE.
   SCREE_INLINE int source() const { return static_cast<int>(state_.source); }
 
-  // Calls that do not wait.
+  // These calls do not wait.
 
-  /// a[i] = v, for any T of up to 128 bytes.
+  /// Sets a[i] = v, for any T of up to 128 bytes.
   template <class T, class V = T>
   SCREE_INLINE void put(const ArrayRef<T>& a, std::size_t i, const V& v) const {
     update<Opcode::put>(a, i, converted<T>(v));
@@ -54,25 +54,26 @@ class BasicContext {
     update<Opcode::bit_xor>(a, i, bit_operand<T>(v));
   }
 
-  /// *dst = a[i], by the end of quiet() or finish(). `dst` is in global memory.
+  /// Reads a[i] into *dst, which has the value after quiet() or finish(). `dst` is in global memory.
   template <class T>
   SCREE_INLINE void get_into(T* dst, const ArrayRef<T>& a, std::size_t i) const;
 
-  /// Runs the handler whose Message this is, on `pe`.
+  /// Sends `message` to `pe`, where the handler for its type runs.
   template <class Message>
   SCREE_INLINE void send(int pe, const Message& message) const;
 
-  /// a[i + j] = src[j] for j < n. `src` may be reused on return.
+  /// Sets a[i + j] = src[j] for j < n. `src` may be reused on return.
   template <class T>
   SCREE_FN void put_n(const ArrayRef<T>& a, std::size_t i, const std::type_identity_t<T>* src,
                       std::size_t n) const;
 
-  /// put_n, and then flags[k] = v, which lands after the data and after this thread's earlier signals to it.
+  /// Does put_n, and then sets flags[k] = v. That signal lands after the data, and after this thread's
+  /// earlier signals to the same flag.
   template <class T, class F, class V = F>
   SCREE_FN void put_signal(const ArrayRef<T>& a, std::size_t i, const std::type_identity_t<T>* src,
                            std::size_t n, const ArrayRef<F>& flags, std::size_t k, const V& v) const;
 
-  // Calls that wait, which handlers may not make. They return the old value.
+  // These calls wait, so handlers may not make them. The first four return the element's old value.
 
   template <class T>
   SCREE_FN T get(const ArrayRef<T>& a, std::size_t i) const {
@@ -99,8 +100,7 @@ class BasicContext {
   /// Waits until all that this thread has sent is applied and its get_into values are there.
   SCREE_FN void quiet() const;
 
-  /// Waits until `predicate(a[i])`, for an element that this PE owns, and returns the value that satisfied
-  /// it.
+  /// Waits until `predicate(a[i])` holds, and returns the value that satisfied it. This PE must own a[i].
   template <class T, class Predicate>
   SCREE_FN T wait_until(const ArrayRef<T>& a, std::size_t i, Predicate predicate) const;
 
@@ -141,8 +141,8 @@ class BasicContext {
 
 }  // namespace detail
 
-/// A thread's way to send. Loop bodies are given one; pass Epoch::context() to your own kernels by value.
-/// `Handlers` are the types given to Runtime::epoch, in the same order.
+/// A thread sends messages through a Context. Loop bodies are given one; pass Epoch::context() to your own
+/// kernels by value. `Handlers` are the types given to Runtime::epoch, in the same order.
 template <class... Handlers>
 class Context : public detail::BasicContext<detail::Ring::send, Handlers...> {
  public:

@@ -1,4 +1,5 @@
-// Applies one chunk of a batch: the same code for a team of lanes and for the CPU worker.
+// Applies a chunk, which is one run of a received batch. GPU lanes use this code for every chunk. The CPU
+// worker uses it only for the kinds that have no loop of their own in runtime/backend/cpu/apply.cpp.
 #pragma once
 
 #include <scree/detail/context_state.hpp>
@@ -38,7 +39,7 @@ SCREE_INLINE u64 fetch_number(Head head, void* element, u64 word, u64 expected) 
   return old;
 }
 
-/// The payload of a response: the requester's address, then the value.
+/// A response's payload is the address at which the requester wants the value, and then the value.
 struct Response {
   u32 count;
   u64 at[1 + words_for(kMaxValueBytes)];
@@ -47,15 +48,15 @@ struct Response {
   SCREE_INLINE u64 word(u32 k) const { return at[k]; }
 };
 
-/// The state of the context through which a run's handlers and replies send.
+/// Returns the state of the context through which a run's handlers and responses send.
 SCREE_INLINE ContextState state_for(ContextState state, Head run, u32 source) {
   state.source = source;
   state.urgent = run.has(Head::kUrgent);
   return state;
 }
 
-/// One team member's work on a chunk. On a GPU its state is on the stack and each step is a call of its own,
-/// so that applying adds few registers to a kernel that sends.
+/// Does one team member's share of a chunk. On a GPU its state is on the stack and each step is a call of its
+/// own, so that applying adds few registers to a kernel that sends.
 template <class... Handlers>
 class ChunkApplier {
  public:
@@ -73,12 +74,12 @@ class ChunkApplier {
     // A warp begins a long run a few messages early, so that each of its loads of offsets is of one line.
     team_ = team, end_ = end,
     base_ = first - (team.size() == 32 && first == 0 && end > 256 ? run_.misalignment() : 0);
-    // Pairs with the fence that ends wait_until. The data was applied before this chunk was published.
+    // Pairs with the fence that ends GpuSender::wait. The data was applied before this chunk was published.
     if (run_.head().opcode() == Opcode::signal) fence_device();
 
     SCREE_ROLLED
     for (; static_cast<i32>(end_ - base_) > 0; base_ += team_.size()) {
-      j_ = base_ + team_.rank();  // Before the first message, it wraps and is past the end.
+      j_ = base_ + team_.rank();  // Before the first message, j_ wraps to beyond the end.
       run_.turn_to(j_, team_.size(), end_);
       if (j_ < end_) apply_one();
       team_.sync();  // Lanes that a handler has parted load and send together again.
@@ -135,7 +136,7 @@ class ChunkApplier {
     for (u32 k = 0; k < words_for(bytes); ++k)
       store_word(pointer_from<void>(destination), bytes, k, run_.word(j_, 1 + k));
     if (run_.head().opcode() == Opcode::fetch_result) {
-      fence_device();  // pairs with the fence after the wait for AnswerSlot::ready
+      fence_device();  // Pairs with the fence in GpuSender::ask, after its wait for AnswerSlot::ready.
       store_relaxed(pointer_from<u64>(destination - offsetof(AnswerSlot, value)), u64{1});
     }
   }
@@ -159,7 +160,7 @@ class ChunkApplier {
   const HandlerList<Handlers...>& handlers_;
   Team team_;
   u32 base_ = 0, end_ = 0;  // The team's first member is at `base_`.
-  u32 j_ = 0;               // the message at hand
+  u32 j_ = 0;               // This lane is applying message number `j_`.
 };
 
 #ifndef __CUDA_ARCH__

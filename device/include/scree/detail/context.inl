@@ -1,4 +1,4 @@
-// The bodies of the calls in context.hpp.
+// This file has the bodies of the calls in context.hpp.
 
 namespace scree::detail {
 
@@ -116,7 +116,7 @@ SCREE_FN void BasicContext<kRing, Handlers...>::put_signal(const ArrayRef<T>& a,
   const Reconverge lanes;
   if ((n != 0 && !admits(Opcode::signal, view_of(a), i, n)) || !admits(Opcode::signal, view_of(flags), k))
     return;
-  // Local elements go through the proxy too, which alone then decides the order.
+  // Puts to this PE's own elements go through the proxy too, so that the proxy alone decides the order.
   sender().post_range(kind_of(Opcode::put, a, sizeof(T)), view_of(a), i, src, n);
   sender().post_signal(kind_of(Opcode::signal, flags, sizeof(F)), view_of(flags), k, pack(converted<F>(v)));
 }

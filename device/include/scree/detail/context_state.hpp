@@ -1,4 +1,4 @@
-// What a Context carries: its way into the runtime. Also the types that describe an epoch's handlers.
+// Defines the state that a Context carries, and the types that describe an epoch's handlers.
 #pragma once
 
 #include <type_traits>
@@ -13,28 +13,28 @@ struct GpuState;
 class Worker;
 
 struct ContextState {
-  GpuState* gpu = nullptr;   // on the CUDA backend
-  Worker* worker = nullptr;  // on the CPU backend
-  Stage* stages = nullptr;   // on the CUDA backend, all closed
+  GpuState* gpu = nullptr;   // Only the CUDA backend sets this.
+  Worker* worker = nullptr;  // Only the CPU backend sets this.
+  Stage* stages = nullptr;   // The table of stages is indexed by Stage::slot_for. On CUDA, all stay closed.
   u64 epoch = 0;
   u32 pe = 0;
   u32 n_pes = 0;
   u32 rails = 0;
   bool loopback = false;
-  // Set while a chunk is applied.
+  // The next three describe the chunk that is being applied, if there is one.
   bool urgent = false;
   u16 rail = 0;
   u32 source = 0;
   TileShape tile = {};  // Only a loop on a GPU has one.
 };
 
-/// Where a waiting call receives its value.
+/// A waiting call receives its value here.
 struct AnswerSlot {
   u64 ready;
   u64 value[kMaxValueBytes / 8];
 };
 
-/// A tuple that is trivially copyable and works in device code.
+/// Holds an epoch's handlers. Unlike std::tuple, it is trivially copyable and works in device code.
 template <class... Handlers>
 struct HandlerList {};
 
@@ -66,7 +66,7 @@ SCREE_FN constexpr u32 handler_index() {
 template <Ring kRing, class... Handlers>
 class BasicContext;
 
-/// The context that a handler is given.
+/// A handler is given this context, which sends through the handler ring.
 template <class... Handlers>
 using HandlerContext = BasicContext<Ring::handler, Handlers...>;
 

@@ -1,12 +1,12 @@
-// Where the elements of an array live. Every layout deals out pages to the PEs in turn: `block` has one page
-// per PE, and `cyclic` has pages of one element.
+// Finds where the elements of an array live. Every layout deals out pages to the PEs in turn: `block` has one
+// page per PE, and `cyclic` has pages of one element.
 #pragma once
 
 #include <scree/detail/simt.hpp>
 
 namespace scree::detail {
 
-/// The bits that the numbers below `limit` take.
+/// Returns how many bits the numbers below `limit` need.
 inline u32 bits_for(u64 limit) {
   u32 bits = 0;
   while (u64{1} << bits < limit) ++bits;
@@ -53,11 +53,11 @@ class Distribution {
   SCREE_INLINE u64 page() const { return page_; }
   SCREE_INLINE u32 n_pes() const { return n_pes_; }
   SCREE_INLINE bool one_page_each() const { return one_page_each_; }
-  /// Whether indices take at most 31 bits.
+  /// Returns whether indices take at most 31 bits.
   SCREE_INLINE bool small() const { return size_ < u64{1} << 31; }
-  /// Whether some offset needs more than 32 bits.
+  /// Returns whether some offset needs more than 32 bits.
   SCREE_INLINE bool wide() const { return wide_; }
-  /// How far a record's addresses shift the PE. It is below 32 if they then fit into 4 bytes.
+  /// Returns how far up the PE lies in a record's addresses. It is below 32 if those fit into 4 bytes.
   SCREE_INLINE u32 offset_bits() const { return offset_bits_; }
 
   SCREE_INLINE Place place(u64 index) const {
@@ -94,7 +94,7 @@ class Distribution {
   u8 offset_bits_ = 0;
 };
 
-/// An array as one PE sees it, whatever its type.
+/// Describes an array as one PE sees it, whatever its type.
 struct ArrayView {
   Distribution distribution = {};
   void* elements = nullptr;

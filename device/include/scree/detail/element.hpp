@@ -1,4 +1,4 @@
-// Operations on one element of this PE's memory, atomic against each other on either backend.
+// These operations on one element of this PE's memory are atomic against each other on either backend.
 #pragma once
 
 #include <scree/detail/simt.hpp>
@@ -9,7 +9,7 @@ namespace scree::detail {
 template <class T>
 inline constexpr bool kIsAtomicType = std::is_arithmetic_v<T> && (sizeof(T) == 4 || sizeof(T) == 8);
 
-/// The unsigned integer as wide as T, under the name that CUDA's atomics know.
+/// Names the unsigned integer that is as wide as T, in the spelling that CUDA's atomics take.
 template <class T>
 using Bits = std::conditional_t<sizeof(T) == 4, unsigned, unsigned long long>;
 
@@ -34,7 +34,7 @@ SCREE_INLINE T from_word(u64 word) {
   return same_bits<T>(static_cast<Bits<T>>(word));
 }
 
-/// What an element becomes. Integer sums wrap; min and max ignore a NaN that is sent.
+/// Returns an element's new value. Integer sums wrap; min and max ignore a NaN that is sent.
 template <Opcode kOp, class T>
 SCREE_INLINE T combine(T old, T value) {
   if constexpr (kOp == Opcode::min)
@@ -108,8 +108,8 @@ SCREE_INLINE T fetch_update(T* element, T value) {
 #endif
 }
 
-/// As fetch_update, for a caller that does not need the old value. A GPU then does not wait for the update,
-/// which it would for an atomic in any kernel that has a fence.
+/// Does what fetch_update does, but returns no old value. A GPU then does not wait for the update, as it
+/// would for an atomic in any kernel that has a fence.
 template <Opcode kOp, class T>
 SCREE_INLINE void post_update(T* element, T value) {
 #ifdef __CUDA_ARCH__
@@ -168,7 +168,7 @@ SCREE_INLINE void with_type(Scalar scalar, Visit visit) {
   }
 }
 
-/// The widest access that both the address and the size of a value allow. A value of that size is never torn.
+/// Returns the widest access that a value's address and size allow. A value of just that size is never torn.
 SCREE_INLINE u32 piece_size(const void* at, u32 bytes) {
   const u32 bits = static_cast<u32>(address_from(at)) | bytes | 8;
   return bits & (0 - bits);
@@ -192,7 +192,7 @@ SCREE_INLINE void store_pieces(u8* to, u32 bytes, u64 word) {
   }
 }
 
-/// Word `k` of a value of any size and alignment, padded with zeros.
+/// Returns word `k` of a value of any size and alignment, padded with zeros.
 SCREE_INLINE u64 load_word(const void* value, u32 bytes, u32 k) {
   const u8* from = static_cast<const u8*>(value) + std::size_t{8} * k;
   const u32 piece = piece_size(value, bytes), left = lesser(8U, bytes - 8 * k);
@@ -209,7 +209,7 @@ SCREE_INLINE void store_word(void* value, u32 bytes, u32 k, u64 word) {
   return piece == 2 ? store_pieces<u16>(to, left, word) : store_pieces<u8>(to, left, word);
 }
 
-/// A value as the words that travel.
+/// Holds a value as the 8-byte words in which it travels.
 template <u32 kWords>
 struct Words {
   u64 at[kWords];
@@ -228,7 +228,7 @@ SCREE_INLINE WordsOf<T> pack(const T& value) {
   return packed;
 }
 
-/// T need not have a default constructor.
+/// Rebuilds a value from its words. T need not have a default constructor.
 template <class T>
 SCREE_INLINE T unpack(const WordsOf<T>& packed) {
   union Storage {

@@ -11,7 +11,7 @@ SCREE_INLINE u32 blanks_in(u64 word) {
   return (static_cast<u32>(word) == kBlank ? 1 : 0) + (word >> 32 == kBlank ? 1 : 0);
 }
 
-/// Room for a record that may wrap around the ring's end. Each store returns how many of its units are blank.
+/// Stores a record, which may wrap around the ring's end. Each store returns its count of blank 4-byte units.
 struct RingSpace {
   Sector* ring;
   u32 ring_sectors;
@@ -24,13 +24,13 @@ struct RingSpace {
     return blanks;
   }
 
-  /// `width` is 0, 4 or 8.
+  /// Stores entry `j` of a column whose entries have `width` bytes: 0, 4 or 8.
   SCREE_INLINE u32 store(u32 column, u32 width, u32 j, u64 entry) const {
     if (width == 0) return 0;
     return width == 4 ? store(column + 4 * j, static_cast<u32>(entry)) : store(column + 8 * j, entry);
   }
 
-  /// The two words of a pair may arrive apart.
+  /// The two words of a pair may arrive apart, so a pair with any blank unit is stored word by word.
   SCREE_INLINE u32 store(u32 byte, WordPair pair) const {
     if ((blanks_in(pair.low) | blanks_in(pair.high)) != 0) [[unlikely]] {
       return store(byte, pair.low) + store(byte + 8, pair.high);
@@ -45,8 +45,8 @@ struct RingSpace {
   }
 };
 
-/// Writes a header in one instruction, if the team has two lanes. `blanks` counts those after the header, and
-/// `rest` has the uniform payload and the lone address.
+/// Writes a header in one instruction, if the team has two lanes. `blanks` counts the blank units after the
+/// header, and `rest` has the uniform payload and the lone address.
 SCREE_INLINE void write_header(Team team, RingSpace space, Head head, Addressing addressing, u32 blanks,
                                WordPair rest) {
   const WordPair first{head.bits(),
@@ -56,8 +56,8 @@ SCREE_INLINE void write_header(Team team, RingSpace space, Head head, Addressing
     space.store(16 * half, half == 0 ? first : rest);
 }
 
-/// Writes a record. `messages` has address(j) and word(j, k). A member of the team is asked for the j that
-/// equal its rank, modulo the team's size, and in a uniform record or one with a lone message for j = 0.
+/// Writes a record from `messages`, which has address(j) and word(j, k). Each member asks it for the j that
+/// equal its rank modulo the team's size, and also for j = 0 if the record is uniform or has one message.
 template <class Messages>
 SCREE_INLINE void write_record(Team team, RingSpace space, Head head, Addressing addressing,
                                const Messages& messages) {

@@ -28,7 +28,7 @@ class RunReader {
 #ifdef __CUDA_ARCH__
   static constexpr u32 kInFlight = 8;
 
-  /// By how many messages the offsets are past the start of a 128-byte line.
+  /// Returns by how many messages the offsets are past the start of a 128-byte line.
   __device__ u32 misalignment() const { return (static_cast<u32>(chunk_.run) + shape().offsets()) / 4 % 32; }
 
   /// Moves on to message `j`. The next ones will lie `stride` apart, and only those below `end` are read.
@@ -48,8 +48,7 @@ class RunReader {
 #endif
 
  private:
-  // A message's fields are its offset, if it has one, and the words of its payload that the run does not
-  // share.
+  // A message's fields are its offset, if it has one, and its payload's words unless the run is uniform.
   SCREE_INLINE RunShape shape() const { return RunShape(head()); }
   SCREE_INLINE u32 offset_fields() const { return has_offset(head().opcode()) ? 1 : 0; }
   SCREE_INLINE u32 fields() const { return offset_fields() + shape().columns(); }
@@ -128,7 +127,7 @@ class RunReader {
   Finder word_with_;
 #endif
 
-  /// A Chunk without its alignment, which would pad the stack.
+  /// This is a Chunk without its alignment, which would pad the stack.
   struct {
     u64 head, uniform_payload, run, elements;
     u32 source, element_bytes;

@@ -1,4 +1,4 @@
-// The primitives that differ between a GPU's warps and the CPU worker.
+// These primitives differ between a GPU's warps and the CPU worker.
 #pragma once
 
 #include <cstring>
@@ -46,7 +46,7 @@ SCREE_INLINE T* in_global_memory(T* pointer) {
 #endif
 }
 
-/// What one lane can load or store in one instruction.
+/// One lane can load or store this much in one instruction.
 struct alignas(16) WordPair {
   u64 low, high;
 };
@@ -60,7 +60,7 @@ SCREE_INLINE u64 address_from(const void* pointer) { return reinterpret_cast<u64
 
 #ifdef __CUDA_ARCH__
 
-/// Lanes of one warp that act together. Every member must make the same calls.
+/// A team is a set of lanes of one warp that act together. Every member must make the same calls.
 class Team {
  public:
   static constexpr u32 kNobody = ~0U;
@@ -73,13 +73,13 @@ class Team {
     return id;
   }
 
-  /// The members that pass the same key.
+  /// Returns the members that pass the same key.
   __device__ Team matching(u64 key) const { return Team(__match_any_sync(mask_, key)); }
   __device__ u32 size() const { return __popc(mask_); }
   __device__ u32 rank() const { return __popc(mask_ & ((1U << lane()) - 1)); }
   __device__ bool leads() const { return rank() == 0; }
   __device__ bool all(bool vote) const { return __all_sync(mask_, vote) != 0; }
-  /// The lowest lane that votes for it, or kNobody.
+  /// Returns the lowest lane whose vote is true, or kNobody.
   __device__ u32 first_with(bool vote) const {
     return __ffs(static_cast<int>(__ballot_sync(mask_, vote))) - 1;
   }
@@ -95,7 +95,7 @@ class Team {
   __device__ bool agrees_on(T value) const {
     return all(value == from_leader(value));
   }
-  /// The sum of values that are nearly always 0.
+  /// Returns the sum of the members' values. It is quick only if nearly all of them are 0.
   __device__ u32 sum_of_few(u32 value) const {
     u32 sum = 0;
     SCREE_ROLLED
@@ -112,7 +112,7 @@ class Team {
   u32 mask_;
 };
 
-/// Reads and writes memory shared with the host, past every cache that may be stale.
+/// These read and write memory shared with the host, past every cache that may be stale.
 __device__ inline u64 load_system(const u64* from) {
   u64 value;
   asm volatile("ld.relaxed.sys.u64 %0, [%1];" : "=l"(value) : "l"(from) : "memory");
@@ -126,7 +126,7 @@ __device__ inline WordPair load_system(const WordPair* from) {
                : "memory");
   return pair;
 }
-/// Gives 0 if the word is not `wanted`. A branch around a load would make the warp wait for it.
+/// Returns 0 if the word is not `wanted`. A branch around a load would make the warp wait for it.
 __device__ inline u64 load_system_if(bool wanted, const u64* from) {
   u64 value = 0;
   asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p ld.relaxed.sys.u64 %0, [%1]; }"
@@ -145,7 +145,7 @@ SCREE_INLINE void store_system(WordPair* to, WordPair pair) {
   asm volatile("st.relaxed.sys.v2.u64 [%0], {%1, %2};" ::"l"(to), "l"(pair.low), "l"(pair.high) : "memory");
 }
 
-/// Reads and writes this PE's own memory in one piece. In PTX, volatile is relaxed.
+/// These read and write this PE's own memory in one access. In PTX, volatile is relaxed.
 template <class T>
 SCREE_INLINE T load_relaxed(const T* from) {
   return *static_cast<const volatile T*>(from);
@@ -161,7 +161,7 @@ __device__ inline u64 load_acquire(const u64* from) {
   return value;
 }
 
-/// Acquire and release among the threads of this block, of this GPU, and of the whole machine.
+/// These acquire and release among the threads of this block, of this GPU, and of the whole machine.
 __device__ inline void fence_block() { asm volatile("fence.acq_rel.cta;" ::: "memory"); }
 SCREE_INLINE void fence_device() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
 __device__ inline void fence_system() { asm volatile("fence.acq_rel.sys;" ::: "memory"); }
@@ -172,7 +172,7 @@ __device__ inline u32 clock_ticks() {
   return ticks;
 }
 
-/// Whether a pointer is to global memory. It is not __isGlobal, for the reason given at in_global_memory.
+/// Returns whether a pointer is to global memory. It avoids __isGlobal, as in_global_memory explains.
 __device__ inline bool is_global(const void* pointer) {
   u32 global;
   asm("{ .reg .pred p; isspacep.global p, %1; selp.u32 %0, 1, 0, p; }" : "=r"(global) : "l"(pointer));

@@ -1,4 +1,4 @@
-// The size of a tile: the shared memory in which a loop's block sorts its messages (see gpu/tile.hpp).
+// Sizes a tile, which is the shared memory in which a loop's block sorts its messages (see gpu/tile.hpp).
 #pragma once
 
 #include <scree/wire/record.hpp>
@@ -13,7 +13,7 @@ struct alignas(4) TileShape {
   /// The sectors before the bins hold their kinds and counts.
   static constexpr u32 kControlSectors = 36;
 
-  u8 kinds = 0;  // 0 if there is no tile
+  u8 kinds = 0;  // This is 0 if there is no tile.
   u8 n_pes = 0;
   u16 bin_sectors = 0;
 
@@ -31,7 +31,7 @@ struct alignas(4) TileShape {
     return exists() ? kSectorBytes * (kControlSectors + bins() * bin_sectors) : 0;
   }
 
-  /// The messages in a full bin of this kind.
+  /// Returns how many messages of this kind fill a bin.
   SCREE_INLINE constexpr u32 capacity(Head kind) const {
     return RecordShape(kind, Addressing::to_one(kind, 0)).capacity(1 + bin_sectors);
   }

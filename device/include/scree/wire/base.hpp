@@ -1,4 +1,4 @@
-// Types, macros and limits that device code and the host share.
+// Device code and the host share these types, macros and limits.
 #pragma once
 
 #include <cstddef>
@@ -26,13 +26,13 @@ inline constexpr u32 kPeBits = 20;
 inline constexpr u32 kOffsetBits = 40;
 inline constexpr u32 kMaxPes = 1U << kPeBits;
 inline constexpr u64 kMaxLocalElements = u64{1} << kOffsetBits;
-inline constexpr u32 kMaxArrays = 4096;  // alive at once
+inline constexpr u32 kMaxArrays = 4096;  // This many may be alive at once.
 inline constexpr u32 kMaxHandlers = 64;
-inline constexpr u32 kMaxHandlerBytes = 32 << 10;  // of all handlers of an epoch together
+inline constexpr u32 kMaxHandlerBytes = 32 << 10;  // All handlers of an epoch share this much.
 inline constexpr u32 kMaxRails = 16;
 inline constexpr u32 kMaxValueBytes = 128;
 
-/// Orders counters that may wrap: whether `counter` has got as far as `goal`.
+/// Returns whether `counter` has got as far as `goal`, even if either has wrapped.
 SCREE_INLINE constexpr bool reached(u64 counter, u64 goal) { return static_cast<i64>(counter - goal) >= 0; }
 
 SCREE_INLINE constexpr u32 words_for(u32 bytes) { return (bytes + 7) / 8; }

@@ -1,5 +1,4 @@
-// The memory that a PE's kernels and proxies share (pinned, on CUDA). Each word has one writing side at a
-// time.
+// A PE's kernels and proxies share this memory, which is pinned on CUDA. One side at a time writes each word.
 #pragma once
 
 #include <scree/wire/record.hpp>
@@ -12,26 +11,26 @@ enum class Ring : u8 { send, handler };
 
 inline constexpr u32 kInboxChunks = 1024;
 
-/// One checked run of a batch, ready to apply. Written by the proxy.
+/// A chunk is one checked run of a batch, ready to apply. The proxy writes it into the inbox.
 struct alignas(64) Chunk {
   u64 head;
   u64 uniform_payload;
-  u64 run;       // address of the run in its receive buffer
-  u64 elements;  // address of this PE's part of the array
+  u64 run;       // The run lies at this address, in its receive buffer.
+  u64 elements;  // This PE's part of the array begins at this address.
   u32 source;
   u32 element_bytes;
 };
 
-/// What an applier stores in `RailMemory::done` after chunk `index`: the lap of the inbox, and how far the
-/// handler ring must be drained before the chunk counts as applied.
+/// Returns what an applier stores in `RailMemory::done` after chunk `index`. The word holds the lap of the
+/// inbox, and how far the handler ring must be drained before the chunk counts as applied.
 SCREE_INLINE constexpr u64 done_word(u64 index, u64 reply_tail) {
   return reply_tail << 1 | ((index & kInboxChunks) != 0 ? 0 : 1);
 }
 
-/// A rail's progress, which its proxy writes with release. Each counter is the low half of a position, so
+/// A rail's proxy publishes its progress here, with release. Each counter is the low half of a position, so
 /// that eight rails share one line.
 struct alignas(16) RailCounters {
-  u32 head[2];     // By Ring: the sectors below this have been read.
+  u32 head[2];     // In each Ring, the sectors below this have been read.
   u32 inbox_tail;  // The chunks below this are ready.
   u32 quiet;       // Every quiet() whose marker lies below this in the send ring is complete.
 };
@@ -39,22 +38,22 @@ struct alignas(16) RailCounters {
 /// No counter moves this far before its reader has seen it, so the reader can tell the high half.
 inline constexpr u64 kMaxCounterStep = u64{1} << 30;
 
-/// The position whose low half is `counter`, given another that is near it.
+/// Returns the position whose low half is `counter`, given another position that is near it.
 SCREE_INLINE constexpr u64 widened(u32 counter, u64 near) {
   return near + static_cast<u64>(i64{static_cast<i32>(counter - static_cast<u32>(near))});
 }
 
 struct RailMemory {
   RailCounters* counters;
-  Sector* ring[2];  // by Ring
+  Sector* ring[2];  // The index is a Ring.
   Chunk* inbox;
   u64* done;
-  u32 ring_sectors;  // a power of two
+  u32 ring_sectors;  // This is a power of two.
 };
 
 enum class FaultCode : u8 { index, pe, freed_array, finished_epoch, not_local, bad_destination };
 
-/// A misuse of the device API.
+/// Describes a misuse of the device API.
 struct Fault {
   FaultCode code;
   Opcode call;
@@ -62,19 +61,19 @@ struct Fault {
   u64 limit;
 };
 
-/// What the host tells all of its GPU's threads.
+/// The host gives these orders to all of its GPU's threads.
 struct alignas(8) Orders {
-  u32 abort;          // Every wait ends.
+  u32 abort;          // Once this is set, every wait ends.
   u32 closed_epochs;  // A drain kernel ends when this count moves on.
 };
 
-/// Shared by all rails of a PE.
+/// All rails of a PE share this.
 struct PeMemory {
   // A GPU reads these two in one trip.
   alignas(128) RailCounters counters[kMaxRails];
   alignas(128) Orders orders;
 
-  // Written by the first GPU thread that faults, `faulted` last and with release.
+  // The first GPU thread that faults writes these, `faulted` last and with release.
   alignas(128) u64 faulted;
   Fault fault;
   u64 fault_block;

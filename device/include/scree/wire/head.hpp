@@ -1,4 +1,4 @@
-// The word that opens a record in a ring and a run in a batch.
+// Defines the head, which is the word that opens a record in a ring and a run in a batch.
 #pragma once
 
 #include <scree/wire/base.hpp>
@@ -6,7 +6,7 @@
 namespace scree::detail {
 
 enum class Opcode : u8 {
-  // Updates of an element. Payload: the value.
+  // These update an element. The payload is the value.
   put,
   add,
   min,
@@ -14,25 +14,25 @@ enum class Opcode : u8 {
   bit_and,
   bit_or,
   bit_xor,
-  signal,  // a put that the proxy holds back until all that preceded it has been applied
-  // Requests for an element. Payload: the address that takes the value, then any operands.
+  signal,  // The proxy holds this put back until all that preceded it has been applied.
+  // These request an element. The payload is the address that takes the value, then any operands.
   get_into,
-  handler_get,  // a handler's get_into, which must not hold up the loops' gets or their quiet()
+  handler_get,  // A handler's get_into has its own opcode, so that it holds up no loop's gets or quiet().
   get,
   fetch_add,
   exchange,
   compare_swap,
-  // Addressed to a PE. Payload: the address from the request, then the value.
+  // These responses go to a PE. The payload is the address from the request, then the value.
   get_result,
   handler_get_result,
-  fetch_result,  // to a waiting call; it also raises the flag that precedes the value
-  // Addressed to a PE. Payload: the user's message.
+  fetch_result,  // This one answers a waiting call, and also sets AnswerSlot::ready.
+  // This goes to a PE's handler. The payload is the user's message.
   send,
-  // Records with no messages, which end at the proxy.
+  // These markers are records with no messages. They go no further than the proxy.
   quiet,
-  wait_begins,  // target: how many threads
+  wait_begins,  // The head's target is the number of threads.
   wait_ends,
-  // Only ever named in faults.
+  // These appear only in faults, to name the call.
   put_n,
   wait_until,
 };
@@ -50,7 +50,7 @@ SCREE_INLINE constexpr Opcode response_to(Opcode op) {
                                      : Opcode::fetch_result;
 }
 
-/// The arithmetic of an element; `bytes` has none.
+/// Names the type in which an element's arithmetic is done. `bytes` allows no arithmetic.
 enum class Scalar : u8 { bytes, int32, uint32, int64, uint64, float32, float64 };
 
 SCREE_INLINE constexpr bool is_floating(Scalar s) { return s == Scalar::float32 || s == Scalar::float64; }
@@ -58,7 +58,7 @@ SCREE_INLINE constexpr u32 size_of(Scalar s) {
   return s == Scalar::int32 || s == Scalar::uint32 || s == Scalar::float32 ? 4 : 8;
 }
 
-/// What the messages of one record or run have in common.
+/// A head says what the messages of one record or run have in common.
 ///
 ///   bit   63    62      61       60      59..48     47    46..16   15..8     7..5     4..0
 ///         0    whole  urgent  uniform    count     wide   target  payload   scalar   opcode
@@ -104,7 +104,8 @@ class Head {
 
 SCREE_INLINE constexpr Head marker(Opcode op, u32 target = 0) { return {op, Scalar::bytes, 0, target}; }
 
-/// An array's id is its slot in the table of live arrays, below a serial number that exposes stale refs.
+/// The low bits of an array's id are its slot among the live arrays. A serial number above them exposes stale
+/// refs.
 SCREE_INLINE constexpr u32 slot_of(u32 array_id) { return array_id % kMaxArrays; }
 
 }  // namespace scree::detail

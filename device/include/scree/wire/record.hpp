@@ -1,4 +1,4 @@
-// Records: what a warp, a block or the CPU worker writes into a ring.
+// A record is what a warp, a block or the CPU worker writes into a ring:
 //
 //   header | a column of addresses | a column for each word of the payload
 //
@@ -14,7 +14,7 @@
 // are still blank: its padding, and any data that happens to equal kBlank. The record has arrived when no
 // more than these are left. A writer never issues a store that is all blank, since nobody would wait for it.
 // The CPU worker stores the head last, with release, and marks the record `whole`, which needs no counting.
-// Its rings are not blanked either: it blanks the place of the next head, and the proxy each head that it has
+// In its rings only heads are blanked: the worker blanks the next one, and the proxy each one that it has
 // read.
 #pragma once
 
@@ -35,12 +35,12 @@ inline constexpr u64 kBlankWord = u64{kBlank} << 32 | kBlank;
 
 SCREE_INLINE constexpr u32 sectors_for(u32 bytes) { return (bytes + kSectorBytes - 1) / kSectorBytes; }
 
-/// An address in 8 bytes, which suits any array.
+/// Packs a PE and an offset into an 8-byte address, which suits any array.
 SCREE_INLINE constexpr u64 address_of(u64 pe, u64 offset) { return pe << kOffsetBits | offset; }
 SCREE_INLINE constexpr u32 pe_in(u64 address) { return static_cast<u32>(address >> kOffsetBits); }
 SCREE_INLINE constexpr u64 offset_in(u64 address) { return address & (kMaxLocalElements - 1); }
 
-/// The second word of a header, which says how to read the addresses.
+/// This is the second word of a header. It says how to read the addresses.
 ///
 ///   bit   59..56    53..48     47..32   20..0
 ///         width   offset_bits  blanks    pe
@@ -48,11 +48,11 @@ class Addressing {
  public:
   SCREE_INLINE constexpr explicit Addressing(u64 bits) : bits_(bits) {}
 
-  /// For a sorted record of this kind.
+  /// Returns the addressing of a sorted record of this kind.
   SCREE_INLINE static constexpr Addressing to_one(Head kind, u32 pe) {
     return Addressing(u64{RunShape(kind).offset_width()} << 56 | pe);
   }
-  /// For addresses that have the PE above `offset_bits` bits; see Distribution::offset_bits.
+  /// Returns the addressing in which the PE lies above `offset_bits` bits; see Distribution::offset_bits.
   SCREE_INLINE static constexpr Addressing to_many(u32 offset_bits) {
     return Addressing(u64{offset_bits < 32 ? 4U : 8U} << 56 | u64{offset_bits} << 48 | kMaxPes);
   }
@@ -62,7 +62,7 @@ class Addressing {
   SCREE_INLINE constexpr u32 pe() const { return static_cast<u32>(bits_); }
   SCREE_INLINE constexpr u32 blanks() const { return bits_ >> 32 & 0xffff; }
   SCREE_INLINE constexpr u32 offset_bits() const { return bits_ >> 48 & 63; }
-  /// The bytes of an address: 0, 4 or 8.
+  /// Returns the bytes of an address: 0, 4 or 8.
   SCREE_INLINE constexpr u32 width() const { return bits_ >> 56; }
 
   SCREE_INLINE constexpr Addressing with_blanks(u32 blanks) const {
@@ -73,10 +73,10 @@ class Addressing {
   u64 bits_;
 };
 
-/// The words of a header. The last holds the address of a lone message, whose record then takes one sector.
+/// A header has these words. The last holds the address of a lone message, which saves its record a column.
 enum HeaderWord : u32 { kHeadWord, kAddressingWord, kUniformPayloadWord, kLoneAddressWord };
 
-/// Where the parts of a record lie, in bytes from its start.
+/// Says where the parts of a record lie, in bytes from its start.
 class RecordShape {
  public:
   SCREE_INLINE constexpr RecordShape(Head head, Addressing addressing)
@@ -93,7 +93,7 @@ class RecordShape {
   }
   SCREE_INLINE constexpr u32 sectors() const { return sectors_for(column(columns())); }
 
-  /// The most messages that fit into so many sectors, as a multiple of 8, which needs no padding.
+  /// Returns the most messages that fit into so many sectors. It is a multiple of 8, which needs no padding.
   SCREE_INLINE constexpr u32 capacity(u32 sectors) const {
     return message_bytes() == 0
                ? Head::kMaxCount & ~7U

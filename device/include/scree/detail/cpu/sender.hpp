@@ -1,4 +1,4 @@
-// The CPU side of a Context: messages collect in private stages, which the worker publishes as records.
+// Sends a Context's messages on the CPU. They collect in stages, which the worker publishes as records.
 #pragma once
 
 #include <initializer_list>
@@ -11,15 +11,16 @@
 
 namespace scree::detail {
 
-/// Messages of one kind that are not yet published, in columns of capacity() entries: the low halves of their
-/// indices (or their PEs), the high halves unless the array is small, and each word of their payload.
+/// A stage is the CPU worker's private staging buffer for one kind of message. It has columns of capacity()
+/// entries, which hold the low halves of the messages' indices (or their PEs), the high halves unless the
+/// array is small, and each word of their payload.
 struct Stage {
   static constexpr u32 kMostMessages = 2048, kWords = 2 * kMostMessages;
   SCREE_INLINE static constexpr u32 capacity(u32 payload_words) { return kWords / (1 + payload_words); }
 
-  /// Every kind has a slot of its own in the table of stages, so a body may alternate between any of them. A
-  /// uniform kind is `add 1`, whose stage needs no payloads. The odd stride spreads an array's stages over
-  /// the cache's sets.
+  /// Every kind has a slot of its own in the table of stages, so a body may alternate between any of them.
+  /// The only uniform kind is `add 1`, whose stage needs no payloads. The odd stride spreads an array's
+  /// stages over the cache's sets.
   static constexpr u32 kOpcodes = static_cast<u32>(Opcode::send) + 2,
                        kSlots = 2 * kOpcodes * (kMaxArrays + 5);
   SCREE_INLINE static constexpr u32 slot_for(Ring ring, Head kind) {
@@ -35,7 +36,7 @@ struct Stage {
     return epoch << 32 | u64{1} << Head::kTargetBits | (kind.target() & ~kCountMask);
   }
 
-  /// Stores a message's index, given the capacity.
+  /// Stores the index of message `j` in a stage whose columns have `capacity` entries.
   SCREE_INLINE static void set_index(u64* words, std::size_t capacity, std::size_t j, u64 index, bool small) {
     u32* halves = reinterpret_cast<u32*>(words);
     halves[j] = static_cast<u32>(index);
@@ -43,27 +44,27 @@ struct Stage {
       halves[capacity + j] = static_cast<u32>(index >> 32);
   }
 
-  u64 cursor = 0;  // The key plus the count of messages, so that one comparison tests both; 0 while closed.
+  u64 cursor = 0;  // This is the key plus the count, so one comparison tests both. A closed stage has 0.
   u64* words = nullptr;
 };
 
-/// Thrown through a loop body whose waiting call can have no result.
+/// This is thrown through a loop body when its waiting call can have no result.
 struct Interrupted {};
 
-/// What a Context asks of the CPU backend. None of it is on the fast path.
+/// A Context calls the CPU backend through this interface. None of it is on the fast path.
 class Worker {
  public:
   Worker() = default;
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
 
-  /// Publishes what the stage in `kind`'s slot holds, and opens it for `kind`. False: drop the message.
+  /// Publishes the stage in `kind`'s slot and opens it for `kind`. Returns false to drop the message.
   virtual bool renew(Ring ring, Head kind, u64 epoch) = 0;
   /// Publishes all stages of a ring.
   virtual void publish(Ring ring, bool urgent) = 0;
   virtual void fault(const Fault& fault) = 0;
 
-  /// Whether the caller holds the token that covers this PE's elements.
+  /// Returns whether the caller holds the token, which gives one thread at a time this PE's elements.
   virtual bool holds_token() const = 0;
 
   // The calls that wait throw Interrupted once the job has failed.
@@ -89,7 +90,7 @@ class Worker {
 template <Ring kRing>
 class CpuSender {
  public:
-  /// A branch on the owner would mispredict, so local updates take the same way as the others.
+  /// A branch on the owner would mispredict, so updates of this PE's own elements are staged like the others.
   static constexpr bool kUpdatesOnTheSpot = false;
 
   explicit CpuSender(const ContextState& state) : state_(state) {}
@@ -98,7 +99,7 @@ class CpuSender {
     report(state_.worker, fault.code, fault.call, fault.value, fault.limit);
   }
 
-  // The worker checks both when it opens a stage.
+  // Nothing is checked here: the worker checks the epoch and the array when it opens a stage.
   static bool admits(Opcode /*call*/) { return true; }
   static bool admits(Opcode /*call*/, u32 /*array*/) { return true; }
 
@@ -118,7 +119,7 @@ class CpuSender {
     append(kind, index, array.distribution.small(), payload);
   }
 
-  /// An `add` of a 1 that the compiler can see. Its stage needs no payloads.
+  /// Sends an `add` whose operand is the constant 1. Its stage needs no payloads.
   template <class Payload>
   [[gnu::always_inline]] void post_increment(Head kind, const ArrayView& array, u64 index,
                                              const Payload& one) const {
@@ -130,7 +131,7 @@ class CpuSender {
     append(kind, pe, true, payload);
   }
 
-  /// `count` messages to one PE, given as a column for each word of their payload.
+  /// Sends `count` messages to one PE, given as a column for each word of their payload.
   void post_columns(Head kind, u32 pe, std::initializer_list<const u64*> columns, std::size_t count) const {
     Stage& stage = state_.stages[Stage::slot_for(kRing, kind)];
     const std::size_t capacity = Stage::capacity(kind.payload_words());
@@ -185,7 +186,7 @@ class CpuSender {
   }
   Worker& worker() const { return checked(state_.worker); }
 
-  // Being cold, these two do not cost the loop around a send its registers.
+  // These two are marked cold, so that the loop around a send keeps its values in registers.
   [[gnu::cold, gnu::noinline]] static bool renew(Worker* worker, Head kind, u64 epoch) {
     return checked(worker).renew(kRing, kind, epoch);
   }
@@ -194,7 +195,7 @@ class CpuSender {
     checked(worker).fault({code, call, value, limit});
   }
 
-  /// How many messages the stage holds, or more than it can hold if it is not open for this kind.
+  /// Returns how many messages the stage holds, or more than its capacity if it is not open for this kind.
   [[gnu::always_inline]] u64 held(const Stage& stage, Head kind) const {
     return stage.cursor - Stage::key_of(kind, state_.epoch);
   }

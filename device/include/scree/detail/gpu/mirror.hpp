@@ -1,5 +1,5 @@
-// How GPU threads learn of the proxies' progress and tell the host of a fault. One team at a time reads the
-// host's counters over the bus, and all others read its copy in GPU memory.
+// GPU threads learn of the proxies' progress through a mirror: one team at a time reads the host's counters
+// over the bus, and all others read its copy in GPU memory. This file also reports faults to the host.
 #pragma once
 
 #include <scree/detail/element.hpp>
@@ -33,7 +33,7 @@ __device__ inline GpuState::Status load_status(const GpuState* gpu) {
   return status;
 }
 
-/// What came of a waiting team's look at the status.
+/// Says what happened when a waiting team tried to help.
 enum class Help : u32 { idle, worked, aborted };
 
 /// Hands the first fault to the host, which aborts the job.
@@ -43,18 +43,18 @@ SCREE_SLOW_PATH void report_fault(GpuState* gpu, Fault fault) {
   host->fault = fault;
   host->fault_block = block_number();
   host->fault_thread = thread_number();
-  fence_system();  // pairs with the host's acquire of `faulted` in JobState::check_device
+  fence_system();  // Pairs with the host's acquire of `faulted` in FailureLatch::check_device.
   store_system(&host->faulted, u64{1});
   store_relaxed(&gpu->status.aborted, 1U);
 }
 
-/// Counters only grow, and by little, so this changes whenever one of them does.
+/// Returns a sum that changes whenever one of the counters does, because they only grow, and by little.
 __device__ inline u32 sum_of(RailCounters counters) {
   return counters.head[0] + counters.head[1] + counters.inbox_tail + counters.quiet;
 }
 
-/// A bit for each rail whose counters have moved. Acquiring loads follow each other, so a team that has fewer
-/// lanes than there are rails first looks with relaxed ones, which travel together.
+/// Returns a bit for each rail whose counters have moved. Acquiring loads wait for each other, so a team with
+/// fewer lanes than there are rails first looks with these relaxed loads, which travel together.
 __device__ __forceinline__ u32 find_moved_rails(const GpuState* gpu) {
   constexpr u32 kInFlight = 4;
   u32 moved = 0;
@@ -86,7 +86,7 @@ __device__ inline void mirror_rail(GpuState* gpu, u32 k) {
   GpuRail::Mirror& mirror = gpu->rails[k].mirror;
   const u64 send_head = load_relaxed(&mirror.head[0]), reply_head = load_relaxed(&mirror.head[1]);
   const u64 inbox_tail = load_relaxed(&mirror.inbox_tail), quiet = load_relaxed(&mirror.quiet);
-  fence_device();  // Releases what was acquired to those who claim a chunk or leave quiet().
+  fence_device();  // This passes the acquire above on to threads that claim a chunk or leave quiet().
   store_relaxed(&mirror.head[0], widened(host.head[0], send_head));
   store_relaxed(&mirror.head[1], widened(host.head[1], reply_head));
   store_relaxed(&mirror.inbox_tail, widened(host.inbox_tail, inbox_tail));
@@ -102,7 +102,7 @@ __device__ inline void mirror_rail(GpuState* gpu, u32 k) {
 template <class MirrorRails>
 __device__ __forceinline__ void try_refresh(Team team, GpuState* gpu, MirrorRails mirror_rails) {
   if (team.all(!team.leads() || atomicExch(&gpu->status.refreshing, 1U) != 0)) return;
-  if (team.leads()) fence_device();  // pairs with the fence before the unlock: the mirror never steps back
+  if (team.leads()) fence_device();  // Pairs with the fence before the unlock: the mirror never steps back.
   team.sync();
 
   const u64 orders = load_system(reinterpret_cast<const u64*>(&gpu->host->orders));
@@ -127,7 +127,7 @@ SCREE_SLOW_PATH void refresh(Team team, GpuState* state) {
   });
 }
 
-/// For a handler, which is at the end of the longest chain of calls and has few registers to spare.
+/// Mirrors one rail only. A handler ends the longest chain of calls, and has no registers for more.
 SCREE_SLOW_PATH Help refresh_one(Team team, GpuState* state, u32 rail) {
   const GpuState::Status status = load_status(state);
   if (!team.all(status.aborted == 0)) return Help::aborted;

@@ -1,4 +1,4 @@
-// How GPU threads help while they wait: they claim chunks from the inboxes and apply them.
+// GPU threads help while they wait: they claim chunks from the inboxes and apply them.
 #pragma once
 
 #include <scree/detail/apply.hpp>
@@ -8,7 +8,7 @@
 
 namespace scree::detail {
 
-/// Takes one from a semaphore if it can. Unlike a compare-and-swap loop, this keeps its pace under
+/// Decrements a semaphore if it is positive. Unlike a compare-and-swap loop, this stays fast under
 /// contention.
 __device__ inline bool try_take(i32* semaphore) {
   if (load_relaxed(semaphore) <= 0) return false;
@@ -17,8 +17,8 @@ __device__ inline bool try_take(i32* semaphore) {
   return false;
 }
 
-/// A chunk from one of its messages on, in a word that is never 0. Of the chunk's index, only the slot and
-/// the lap of the inbox matter.
+/// Names a chunk and the first of its messages to apply, in a word that is never 0. Of the chunk's index, the
+/// word keeps only the slot and the lap of the inbox.
 struct Claim {
   u32 bits = 0;
 
@@ -33,8 +33,8 @@ struct Claim {
   __device__ u32 first() const { return bits & 4095; }
 };
 
-/// Claims one piece of work, which Status::work has promised. The semaphores are raised after what they count
-/// is stored, so each loop here waits for no more than a store in flight.
+/// Claims a chunk or the rest of one, as Status::work has promised. The semaphores are raised after what they
+/// count is stored, so each loop here waits for no more than a store in flight.
 __device__ inline Claim claim_promised(GpuState* gpu) {
   // The rails take turns at being first, so that a busy one cannot starve the others.
   for (u32 k = spread(clock_ticks(), gpu->context.rails);; k = k + 1 < gpu->context.rails ? k + 1 : 0) {
@@ -42,7 +42,7 @@ __device__ inline Claim claim_promised(GpuState* gpu) {
       u32* entry = &rests.entries[atomicAdd(&rests.popped, 1U) % RestQueue::kEntries];
       Claim rest;
       while (rest.bits == 0) rest.bits = atomicExch(entry, 0U);
-      fence_device();  // pairs with the fence in Turn::leave_rest
+      fence_device();  // Pairs with the fence in Turn::leave_rest.
       return rest;
     }
     if (GpuRail& rail = gpu->rails[k]; try_take(&rail.unclaimed)) {
@@ -55,7 +55,7 @@ __device__ inline Claim claim_promised(GpuState* gpu) {
   }
 }
 
-/// A team's turn at helping. Like ChunkApplier, it keeps its state on the stack.
+/// Holds a team's turn at helping. Like ChunkApplier, it keeps its state on the stack.
 struct Turn {
   /// A team of fewer lanes than this takes only kSlice messages of a chunk for each lane. A lone lane would
   /// otherwise keep a long chunk for a millisecond, while its own answer and the rail's credits wait.
@@ -80,11 +80,11 @@ struct Turn {
     GpuState* state = in_global_memory(gpu);
     claim.bits =
         team.from_leader(team.leads() && try_take(&state->status.work) ? claim_promised(state).bits : 0);
-    team.sync();  // extends the leader's acquire to the team
+    team.sync();  // This extends the leader's acquire to the team.
     return claim.bits != 0 ? Help::worked : Help::idle;
   }
 
-  /// Settles how much of the chunk this team applies, and offers the rest to the others at once.
+  /// Decides how much of the chunk this team applies, and offers the rest to the others at once.
   SCREE_SLOW_PATH void leave_rest(u32 messages) {
     count = messages;
     end = team.size() < kWideTeam ? lesser(count, claim.first() + kSlice * team.size()) : count;
@@ -92,7 +92,7 @@ struct Turn {
     GpuState* state = in_global_memory(gpu);
     RestQueue& rests = state->rests;
     u32* entry = &rests.entries[atomicAdd(&rests.pushed, 1U) % RestQueue::kEntries];
-    fence_device();  // pairs with the fence in claim_promised, and so passes on the acquire of the chunk
+    fence_device();  // Pairs with the fence in claim_promised, and so passes on the acquire of the chunk.
     while (atomicCAS(entry, 0U, claim.from(end).bits) != 0) {
     }
     post_update<Opcode::add>(&rests.unclaimed, 1);
@@ -101,17 +101,17 @@ struct Turn {
 
   /// Tells the proxy that the chunk is applied, unless another team is still at work on it.
   SCREE_SLOW_PATH void finish() const {
-    team.sync();  // the leader's release covers the team's reads, updates and reply tickets
+    team.sync();  // The leader's release then covers the team's reads, updates and handler-ring tickets.
     if (!team.leads()) return;
     if (const u32 share = end - claim.first(); share != count) {
       u32* applied = &rail().applied[claim.slot()];
-      fence_device();  // pairs with the fence below, in the team that finishes last
+      fence_device();  // Pairs with the fence below, in the team that finishes last.
       if (atomicAdd(applied, share) + share != count) return;
       fence_device();
       store_relaxed(applied, 0U);
     }
     const u64 reply_tail = load_relaxed(&rail().tail[static_cast<int>(Ring::handler)].position);
-    fence_system();  // pairs with the acquire in Inbox::retire
+    fence_system();  // Pairs with the acquire in Inbox::retire.
     store_system(rail().memory.done + claim.slot(), done_word(claim.index(), reply_tail));
   }
 };
@@ -133,7 +133,7 @@ SCREE_SLOW_PATH Help help(Team team, GpuState* gpu) {
   return Help::worked;
 }
 
-/// Pauses that grow, so that thousands of waiting warps leave the status's cache line to those with work.
+/// Sleeps ever longer, so that thousands of waiting warps leave the status's cache line to those with work.
 class Pause {
  public:
   __device__ void reset() { nanoseconds_ = kShortest; }
@@ -147,9 +147,9 @@ class Pause {
   u32 nanoseconds_ = kShortest;
 };
 
-/// The body of the drain kernel, which helps until the host has closed more than `closed_epochs`. It also
-/// ends when the inboxes stay empty, and after a while under steady traffic. Otherwise it could hold up a
-/// cudaDeviceSynchronize, or a launch that blocks, for ever.
+/// This is the body of the drain kernel. It helps until the host has closed more than `closed_epochs`. It
+/// also ends when the inboxes stay empty, and after a while under steady traffic. Otherwise it could hold up
+/// a cudaDeviceSynchronize, or a launch that blocks, for ever.
 template <class... Handlers>
 __device__ void drain(GpuState* gpu, u32 closed_epochs) {
   constexpr u32 kRounds = 1024, kIdleRounds = 32;

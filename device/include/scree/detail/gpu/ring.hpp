@@ -1,4 +1,4 @@
-// The GPU's end of a ring: lanes that send together reserve and write one record.
+// This is the GPU's end of a ring. Lanes that send together reserve and write one record.
 #pragma once
 
 #include <scree/detail/distribution.hpp>
@@ -9,7 +9,7 @@
 
 namespace scree::detail {
 
-/// A team's place in a ring.
+/// Reserves the place of one record in a ring, for a team.
 template <Ring kRing, class... Handlers>
 struct Reservation {
   static constexpr int kSide = static_cast<int>(kRing);
@@ -29,7 +29,7 @@ struct Reservation {
     return {its_rail().memory.ring[kSide], its_rail().memory.ring_sectors, static_cast<u32>(position)};
   }
 
-  /// Takes a ticket and waits for room. False: the job is aborted, and the record is to be dropped.
+  /// Takes a ticket and waits for room. Returns false if the job is aborted, and the record must be dropped.
   __device__ __forceinline__ bool take_place() {
     for (Room room = take_ticket(); room != Room::there; room = look_again()) {
       if (room == Room::never) return false;
@@ -44,7 +44,7 @@ struct Reservation {
     return true;
   }
 
-  /// For a sender whose record is written.
+  /// Helps once if the record crossed a multiple of kPollSectors. Call it after the record is written.
   __device__ __forceinline__ void poll() const {
     if constexpr (kRing == Ring::send) {
       if (position / kPollSectors != end / kPollSectors) help<Handlers...>(team, gpu);
@@ -56,7 +56,7 @@ struct Reservation {
 
   SCREE_SLOW_PATH Room take_ticket() {
     const u32 sectors = RecordShape(head, addressing).sectors();
-    // Orders every member's earlier tickets before this one, and this one before what members do next.
+    // The syncs put this ticket after every member's earlier ones, and before what the members do next.
     team.sync();
     position = team.from_leader(team.leads() ? take(&its_rail().tail[kSide].position, sectors) : 0);
     end = position + sectors;
@@ -73,7 +73,7 @@ struct Reservation {
     return Room::not_yet;
   }
 
-  /// How many sectors the proxy has yet to read before the record fits.
+  /// Returns how many sectors the proxy has yet to read before the record fits.
   ///
   /// The load is relaxed, because an acquire would empty the multiprocessor's L1 cache in every send. Nothing
   /// is read on the strength of it, and the stores that follow depend on it by a branch. This leans on a GPU
@@ -85,19 +85,19 @@ struct Reservation {
   }
 };
 
-/// A lane's message. It lies on the stack, so that one function serves all kinds and sizes, and a call that
-/// sends keeps nothing in registers while it waits.
+/// Holds a lane's message. It lies on the stack, so that one function serves all kinds and sizes, and a call
+/// that sends keeps nothing in registers while it waits.
 struct Outgoing {
   GpuState* gpu;
   Head kind;
   u64 offset;
   u32 pe;
-  u8 offset_bits;  // see Distribution::offset_bits
+  u8 offset_bits;  // See Distribution::offset_bits.
   u8 rail;
   TileShape tile;
   const u64* payload;
 
-  // For write_record, which asks a lane only for its own message.
+  // Presents the message to write_record, which asks a lane only for its own.
   struct InRecord {
     const Outgoing& message;
     bool sorted;
@@ -133,7 +133,7 @@ SCREE_SLOW_PATH void send_by_warp(const Outgoing& message) {
   record.poll();
 }
 
-/// Puts of consecutive elements, which one thread sends alone.
+/// Describes puts of consecutive elements, which one thread sends alone.
 struct OutgoingRange {
   GpuState* gpu;
   Head kind;
@@ -142,7 +142,7 @@ struct OutgoingRange {
   u64 first, count;
   const u8* values;
 
-  // For write_record.
+  // write_record calls these two.
   __device__ u64 address(u32 j) const {
     const Place place = distribution.place(first + j);
     return place.pe << distribution.offset_bits() | place.offset;

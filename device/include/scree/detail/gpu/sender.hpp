@@ -1,4 +1,4 @@
-// The CUDA side of a Context. A loop's messages go through its block's tile, and all others by warp.
+// Sends a Context's messages on a GPU. A loop's messages go through its block's tile, and all others by warp.
 #pragma once
 
 #include <scree/detail/gpu/tile.hpp>
@@ -29,7 +29,7 @@ class GpuSender {
     return false;
   }
 
-  /// Another thread stores the reply, and cannot reach this one's stack or shared memory.
+  /// Another thread stores the result, and cannot reach this one's stack or shared memory.
   __device__ static bool can_receive(const void* destination) {
     return destination != nullptr && is_global(destination);
   }
@@ -76,8 +76,7 @@ class GpuSender {
     post(kind, array, index, payload);
   }
 
-  // For the loop's kernel: every thread of the block calls the first before the body, and the second after
-  // it.
+  // Every thread of a loop's block calls begin_loop before the body, and end_loop after it.
 
   __device__ void begin_loop() const {
     if (!state_.tile.exists()) return;
@@ -100,14 +99,14 @@ class GpuSender {
     request.at[0] = address_from(slot.value);
     post(kind.with(Head::kUrgent), array, index, request);
     if (!await(team, [&] { return load_relaxed(&slot.ready) != 0; })) give_up();
-    fence_device();  // pairs with the fence in ChunkApplier::deliver
+    fence_device();  // Pairs with the fence in ChunkApplier::deliver.
 
     WordsOf<T> value;
     for (u32 k = 0; k < value.words(); ++k) value.at[k] = load_relaxed(&slot.value[k]);
     store_relaxed(&slot.ready, u64{0});
     team.sync();
     if (team.leads()) {
-      fence_device();  // pairs with the fence in take_answer_group
+      fence_device();  // Pairs with the fence in take_answer_group.
       store_relaxed(&group.taken, 0U);
     }
     return unpack<T>(value);
@@ -115,13 +114,13 @@ class GpuSender {
 
   __device__ void quiet() const {
     close_tile();
-    fence_device();  // completes what was applied on the spot
+    fence_device();  // This completes the updates that were applied on the spot.
     const Team team = Team::active();
     const u32 rail = own_rail();
     const u64 end = send_marker<Handlers...>(team, state_.gpu, rail, marker(Opcode::quiet));
     const u64* applied = &state_.gpu->rails[rail].mirror.quiet;
     if (!await(team, [&] { return reached(load_relaxed(applied), end); })) give_up();
-    fence_device();  // pairs with the fence in mirror_rail
+    fence_device();  // Pairs with the fence in mirror_rail.
   }
 
   /// Waits until `ready()`, which reads this PE's memory.
@@ -138,7 +137,7 @@ class GpuSender {
       }
       tell_every_rail(Opcode::wait_ends);
     }
-    fence_device();  // pairs with the fence before a signal in ChunkApplier::apply
+    fence_device();  // Pairs with the fence before a signal in ChunkApplier::apply.
   }
 
   /// Ends a thread whose waiting call can have no result. Returning a made-up one could leave it spinning.
@@ -172,7 +171,7 @@ class GpuSender {
     return kRing == Ring::handler ? state_.rail : spread(static_cast<u32>(block_number()), state_.rails);
   }
 
-  /// What the awaited PE needs first may be sent by any block.
+  /// Sends a marker on every rail, because any block may have sent what the awaited PE needs first.
   __device__ void tell_every_rail(Opcode news) const {
     const Team team = Team::active().matching(static_cast<u64>(news));
     SCREE_ROLLED
@@ -210,7 +209,7 @@ class GpuSender {
       return atomicExch(&gpu->answers[index].taken, 1U) == 0;
     });
     if (!taken) give_up();
-    if (team.leads()) fence_device();  // pairs with the fence before the group is given back
+    if (team.leads()) fence_device();  // Pairs with the fence in ask, before the group is given back.
     index = team.from_leader(index);
     team.sync();
     return gpu->answers[index];

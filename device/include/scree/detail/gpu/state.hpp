@@ -1,4 +1,4 @@
-// What the threads of one GPU share, in its own memory. No read-modify-write crosses the bus: tickets are
+// The threads of one GPU share this state, in its memory. No read-modify-write crosses the bus: tickets are
 // taken here, and the proxy's counters are mirrored here.
 #pragma once
 
@@ -11,7 +11,7 @@ struct GpuRail {
     u64 position;
   };
 
-  /// RailCounters in full, written under Status::refreshing.
+  /// Holds the RailCounters widened to 64 bits. Only the holder of Status::refreshing writes it.
   struct alignas(128) Mirror {
     u64 head[2];
     u64 inbox_tail;
@@ -19,15 +19,15 @@ struct GpuRail {
   };
 
   RailMemory memory;
-  Tail tail[2];  // by Ring: the next ticket
+  Tail tail[2];  // Each Ring has its next ticket here.
   Mirror mirror;
 
-  alignas(128) i32 unclaimed;  // a semaphore over the mirrored chunks; briefly negative under contention
+  alignas(128) i32 unclaimed;  // This semaphore counts mirrored chunks. Contention briefly makes it negative.
   u64 next_chunk;
 
-  u32 applied[kInboxChunks];  // The messages that are done, of each chunk that several teams share.
+  u32 applied[kInboxChunks];  // For each chunk that several teams share, this counts the applied messages.
 
-  /// For the host, before any kernel runs.
+  /// The host calls this before any kernel runs.
   void start(const RailMemory& shared, u64 counter_start) {
     memory = shared;
     tail[0].position = tail[1].position = next_chunk = counter_start;
@@ -35,54 +35,54 @@ struct GpuRail {
   }
 };
 
-/// The rests of chunks, which narrow teams have left to others. A chunk has at most one rest here at a time.
+/// Queues the rests of chunks, which small teams have left to others. A chunk has at most one here at a time.
 struct RestQueue {
   static constexpr u32 kEntries = kMaxRails * kInboxChunks;
 
-  alignas(128) i32 unclaimed;  // a semaphore
+  alignas(128) i32 unclaimed;  // This semaphore counts the entries.
   u32 pushed, popped;
-  u32 entries[kEntries];  // 0 while empty
+  u32 entries[kEntries];  // Each holds a Claim, or 0 while it is empty.
 };
 
-/// Answer slots for the lanes of one team.
+/// Holds the answer slots for the lanes of one team.
 struct AnswerGroup {
   u32 taken;
   AnswerSlot slots[32];
 };
 
 struct GpuState {
-  /// Messages applied on the spot, counted in many places so that warps do not contend.
+  /// Counts messages that were applied on the spot. There are many tallies, so that warps do not contend.
   struct alignas(32) Tally {
     u64 messages;
     u64 bytes;
   };
   static constexpr u32 kTallies = 256;
 
-  /// All that a waiting thread polls, so that it takes one load.
+  /// Holds all that a waiting thread polls, so that polling takes one load.
   struct alignas(16) Status {
-    u32 refreshing;     // a try-lock
-    u32 aborted;        // mirrors Orders::abort
-    i32 work;           // a semaphore over the chunks of all rails, and the rests
-    u32 closed_epochs;  // mirrors Orders::closed_epochs
+    u32 refreshing;     // The team that refreshes the mirror holds this try-lock.
+    u32 aborted;        // This mirrors Orders::abort.
+    i32 work;           // This semaphore counts the unclaimed chunks of all rails, and the rests.
+    u32 closed_epochs;  // This mirrors Orders::closed_epochs.
   };
 
   PeMemory* host;
-  ContextState context;  // for handlers; it names no epoch
+  ContextState context;  // Handlers send through this one, which names no epoch.
   AnswerGroup* answers;
   u32 answer_groups;
 
-  // Written by the host, between kernels.
-  u64 oldest_epoch;  // contexts of earlier ones are stale
+  // The host writes these two, between kernels.
+  u64 oldest_epoch;  // Contexts of earlier epochs are stale.
   u32 array_ids[kMaxArrays];
 
-  // A HandlerList. In a Context it would take registers all through the kernel.
+  // The epoch's HandlerList lies here, because in a Context it would take registers all through the kernel.
   alignas(64) u8 handlers[kMaxHandlerBytes];
 
   alignas(128) Status status;
   u32 faulted;
 
-  // Written under Status::refreshing.
-  alignas(128) u32 counter_sums[kMaxRails];  // of each rail's counters, as they were last mirrored
+  // Only the holder of Status::refreshing writes these two.
+  alignas(128) u32 counter_sums[kMaxRails];  // Each is sum_of() a rail's counters, as last mirrored.
   u32 chunks_mirrored;
 
   Tally tallies[kTallies];

@@ -1,5 +1,5 @@
-// Presorting on a GPU. A block of a loop collects its messages in shared memory, in a bin for each kind and
-// destination, and sends a full bin as one sorted record. The proxy then copies where it would have sorted.
+// To presort on a GPU, a block of a loop collects its messages in a *tile* of shared memory, with a bin for
+// each kind and destination. It sends a full bin as one sorted record, which the proxy has only to copy.
 //
 // Bodies send from divergent code, so there is no barrier at which the block could sort. A lane reserves a
 // place in its bin, fills it and counts it as filled. The team that fills the last place sends the bin and
@@ -17,10 +17,10 @@ namespace scree::detail {
 
 extern __shared__ WordPair tile_memory[];
 
-/// A view of the block's tile.
+/// Gives access to the block's tile.
 class Tile {
  public:
-  /// In a bin's count of reserved places.
+  /// This bit of Bin::reserved marks the bin as closed.
   static constexpr u32 kClosed = 1U << 31;
 
   struct Bin {
@@ -43,8 +43,7 @@ class Tile {
   __device__ u32 pe_of(u32 number) const { return number - slot_of(number) * shape_.n_pes; }
   __device__ Head kind_of(u32 number) const { return Head(load_relaxed(&control().kinds[slot_of(number)])); }
 
-  /// The number of a message's bin, or bins() if there is none. Kinds get bins in the order in which they
-  /// come.
+  /// Returns the number of a message's bin, or bins() if it has none. The first kinds to come get the bins.
   __device__ u32 bin_for(Head kind, u32 pe) const {
     SCREE_ROLLED
     for (u32 k = 0; k < shape_.kinds; ++k) {
@@ -65,12 +64,12 @@ class Tile {
  private:
   struct Control {
     u64 kinds[TileShape::kMostKinds];
-    u32 open_bins;  // Those that are not both closed and sent.
+    u32 open_bins;  // A bin counts as open until it is both closed and sent.
     Bin bins[TileShape::kMostBins];
   };
   static_assert(sizeof(Control) <= kSectorBytes * TileShape::kControlSectors);
 
-  /// Which of the kinds a bin is for. A division would be a call.
+  /// Returns which of the tile's kinds a bin is for. It avoids a division, which would be a function call.
   __device__ u32 slot_of(u32 number) const {
     u32 slot = 0;
     for (u32 k = 1; k < TileShape::kMostKinds; ++k) slot += number >= k * shape_.n_pes ? 1 : 0;
@@ -82,7 +81,7 @@ class Tile {
   TileShape shape_;
 };
 
-/// The messages in a bin, for write_record.
+/// Presents the messages in a bin to write_record.
 struct BinMessages {
   const u8* columns;
   RunShape shape;
@@ -100,7 +99,7 @@ struct BinMessages {
   __device__ u64 word(u32 j, u32 k) const { return entry(column(k), shape.payload_width(), j); }
 };
 
-/// A team's work on the tile. It keeps its state on the stack, since it may wait for room and help.
+/// Does a team's work on the tile. It keeps its state on the stack, since it may wait for room and help.
 template <class... Handlers>
 class TileSender {
  public:
@@ -136,14 +135,14 @@ class TileSender {
     Tile::Bin& bin = tile.bin(own_bin_);
     u32 j = load_relaxed(&bin.reserved);
     if (j < capacity) {
-      fence_block();  // pairs with the fence in close_bin, which reads the bin's kind
+      fence_block();  // Pairs with the fence in close_bin, which reads the bin's kind.
       j = atomicAdd(&bin.reserved, 1U);
     }
     if ((j & Tile::kClosed) != 0) return;
     outcome_ = Outcome::full;
     if (j >= capacity) return;
 
-    fence_block();  // pairs with the fence in empty_bin: the last messages have been read
+    fence_block();  // Pairs with the fence in empty_bin: the last messages have been read.
     const RunShape shape(kind);
     u8* column = tile.columns(own_bin_);
     const auto append = [&](u32 width, u64 entry) {
@@ -154,7 +153,7 @@ class TileSender {
     append(shape.offset_width(), message.offset);
     SCREE_ROLLED
     for (u32 k = 0; k < shape.columns(); ++k) append(shape.payload_width(), message.payload[k]);
-    fence_block();  // pairs with the fence in describe_bin
+    fence_block();  // Pairs with the fence in describe_bin.
     outcome_ = atomicAdd(&bin.filled, 1U) + 1 == capacity ? Outcome::completed : Outcome::placed;
   }
 
@@ -176,7 +175,7 @@ class TileSender {
     u32 count = 0;
     if (record_.team.leads()) {
       count = atomicOr(&bin.reserved, Tile::kClosed);
-      fence_block();  // pairs with the fences in place and empty_bin
+      fence_block();  // Pairs with the fences in place and empty_bin.
       if (count == 0) atomicSub(tile.open_bins(), 1U);
       // A bin that was closed or full is another team's to send.
       if (count != 0 && count >= shape_.capacity(tile.kind_of(bin_))) count = 0;
@@ -195,7 +194,7 @@ class TileSender {
   /// Makes the header for `count` messages of the bin, or for all that it can hold if that is 0.
   __device__ __forceinline__ void describe_bin(u32 count) {
     const Team team = record_.team;
-    fence_block();  // pairs with the fence before each place is counted as filled
+    fence_block();  // Pairs with the fence before each place is counted as filled.
     team.sync();
     const Tile tile(shape_);
     const Head kind = tile.kind_of(bin_);
@@ -219,7 +218,7 @@ class TileSender {
                  messages(record_.head.kind()));
   }
 
-  /// Copies the bin in pieces of 16 bytes, with whatever lies in its padding. A multiple of eight lanes takes
+  /// Copies the bin 16 bytes at a time, with whatever lies in its padding. A multiple of eight lanes takes
   /// part and the first is at the start of a line, so that every store but the outermost is of whole lines.
   SCREE_SLOW_PATH void write_bin() const {
     constexpr u32 kPiece = sizeof(WordPair), kLine = 128;
@@ -250,16 +249,15 @@ class TileSender {
     const Tile tile(shape_);
     Tile::Bin& bin = tile.bin(bin_);
     store_relaxed(&bin.filled, 0U);
-    // Pairs with the fences in place, close_bin and close_tile: the bin has been read and its ticket is
-    // taken.
+    // Pairs with the fences in place, close_bin and close_tile: the bin has been read and has its ticket.
     fence_block();
     if ((atomicAnd(&bin.reserved, Tile::kClosed) & Tile::kClosed) != 0) atomicSub(tile.open_bins(), 1U);
   }
 
   Reservation<Ring::send, Handlers...> record_;
   TileShape shape_;
-  u32 bin_ = 0;      // The team is sending or closing this one.
-  u32 own_bin_ = 0;  // This lane's message is for this one.
+  u32 bin_ = 0;      // The team is sending or closing this bin.
+  u32 own_bin_ = 0;  // This lane's message is for this bin.
   Outcome outcome_ = Outcome::placed;
 };
 
@@ -284,7 +282,7 @@ __device__ __forceinline__ void close_tile(GpuState* gpu, u32 rail, TileShape sh
   const u32* open_bins = Tile(shape).open_bins();
   if (load_relaxed(open_bins) != 0) close_bins<Handlers...>(gpu, rail, shape, 0, 1);
   while (load_relaxed(open_bins) != 0) __nanosleep(256);
-  fence_block();  // pairs with the fence in empty_bin, so that this thread's next ticket comes later
+  fence_block();  // Pairs with the fence in empty_bin, so that this thread's next ticket comes later.
   team.sync();
 }
 
