@@ -1,5 +1,4 @@
-// The hottest loops have a version for wider vectors, chosen at run time so that one binary runs on any
-// processor.
+// The hottest loops have versions for wider vectors, chosen at run time so that one binary runs anywhere.
 #pragma once
 
 #ifdef __x86_64__
@@ -11,7 +10,7 @@
 
 namespace scree::detail {
 
-/// Whether functions marked SCREE_AVX2 may be called.
+/// Returns whether functions marked SCREE_AVX2 may be called.
 inline bool has_avx2() {
 #ifdef __x86_64__
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
@@ -20,8 +19,8 @@ inline bool has_avx2() {
 #endif
 }
 
-/// Whether functions marked SCREE_AVX512 should be called. VBMI2 marks the processors, from Ice Lake and Zen
-/// 4 on, that keep their clock rate while they run them.
+/// Returns whether functions marked SCREE_AVX512 should be called. VBMI2 marks the processors that keep their
+/// clock rate under AVX-512, from Ice Lake and Zen 4 on.
 inline bool has_avx512() {
 #ifdef __x86_64__
   return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vbmi2");

@@ -1,4 +1,4 @@
-// Tells the process that made an object from one that was forked from it, and has the object without its
+// Lets an object find out that it is in a forked child, which has a copy of the object but none of its
 // threads.
 #pragma once
 
@@ -13,7 +13,7 @@ class Lineage {
   bool forked() const { return generation() != made_in_; }
 
  private:
-  /// Unlike getpid(), this makes no system call.
+  /// Counts the forks that led to this process. Unlike getpid(), it makes no system call.
   static unsigned generation() {
     static std::atomic<unsigned> forks = 0;
     [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { ++forks; });

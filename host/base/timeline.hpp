@@ -1,4 +1,4 @@
-// What one thread did when, for SCREE_TRACE.
+// Records what one thread did and when, for SCREE_TRACE.
 #pragma once
 
 #include <mutex>
@@ -10,13 +10,13 @@ namespace scree::detail {
 
 class Timeline {
  public:
-  /// Later ones are only counted, which bounds the memory and the file.
+  /// Events beyond this many are only counted, which bounds the memory and the file.
   static constexpr std::size_t kMaxEvents = 200'000;
 
   struct Event {
-    const char* name;  // a literal
+    const char* name;  // It must be a string literal.
     Clock::time_point start, end;
-    std::optional<double> level;  // of a quantity from `start` on; a span has none
+    std::optional<double> level;  // A quantity has this value from `start` on. A span has no level.
   };
   struct Contents {
     std::vector<Event> events;

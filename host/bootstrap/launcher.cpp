@@ -1,4 +1,4 @@
-// The PE's side of scree-run.
+// Joins a job that scree-run started; launcher_protocol.hpp describes the exchange.
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -15,8 +15,8 @@
 namespace scree::detail {
 namespace {
 
-/// The socket belongs to the process, whose Runtimes may follow each other or overlap. One of them reads at a
-/// time, and keeps for all what it hears of PEs that have ended.
+/// Holds the news of PEs that have ended. The socket belongs to the process, whose Runtimes may follow each
+/// other or overlap, so one of them reads at a time and keeps here what it hears.
 struct Tidings {
   std::mutex reading;
   std::vector<std::pair<u32, std::string>> ended;
@@ -57,8 +57,7 @@ class LauncherRendezvous final : public Rendezvous {
     const std::unique_lock lock(tidings().reading, std::try_to_lock);
     if (!lock) return std::nullopt;
     if (!broken_ && readable_within({})) {
-      // The launcher's own children are killed when it dies. A PE behind a wrapper script has to see to that
-      // itself.
+      // The launcher's children are killed when it dies. A PE behind a wrapper script has to kill itself.
       if (char next = 0; recv(socket_, &next, 1, MSG_PEEK) <= 0) std::raise(SIGKILL);
       broken_ = true;  // It stays so if read_frame throws.
       const auto [header, body] = read_frame();
@@ -72,7 +71,7 @@ class LauncherRendezvous final : public Rendezvous {
   void report_failure(bool lost) override {
     try {
       write_frame(lost ? FrameHeader::Type::lost : FrameHeader::Type::failed, {});
-    } catch (const Error&) {  // it has ended, which may be the very failure
+    } catch (const Error&) {  // The launcher has ended, which may be the very failure.
     }
   }
 
@@ -82,7 +81,7 @@ class LauncherRendezvous final : public Rendezvous {
     throw Error(text("PE ", absent, " did not join the job: ", manner));
   }
 
-  /// Counts in short waits, so that time in which the whole job is suspended does not count.
+  /// Waits in short slices, so that time in which the whole job is suspended does not count.
   bool readable_within(Clock::duration time) const {
     constexpr std::chrono::milliseconds kSlice(100);
     pollfd request{socket_, POLLIN, 0};
@@ -129,7 +128,7 @@ class LauncherRendezvous final : public Rendezvous {
 
   int socket_;
   bool broken_ = false;
-  std::size_t reported_ = 0;  // of Tidings::ended
+  std::size_t reported_ = 0;  // ended_pe() has returned this many entries of Tidings::ended.
 };
 
 }  // namespace

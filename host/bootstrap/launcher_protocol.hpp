@@ -1,9 +1,9 @@
-// What scree-run and its PEs say to each other, over a stream socket that each PE inherits.
+// scree-run and its PEs exchange these frames, over a stream socket that each PE inherits.
 //
-// For an all-gather a PE sends one `part`. Once all have, each gets every PE's `part`, in order. When a PE's
-// process ends, the others get an `ended` with the manner in words. So they do for a PE whose `part` is
-// missing, when another says that it is `overdue`. A PE whose job has failed says `failed`, or `lost` if the
-// cause is a PE that is gone.
+// For an all-gather, each PE sends one `part`. Once all have, each gets every PE's `part`, in order. When a
+// PE's process ends, the others get an `ended` that says how. A PE that tires of waiting sends `overdue`, and
+// a PE whose `part` is missing is then reported as `ended` too. A PE whose job has failed sends `failed`, or
+// `lost` if the cause is a PE that is gone.
 #pragma once
 
 #include "host/base/bytes.hpp"

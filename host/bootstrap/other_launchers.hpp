@@ -1,5 +1,4 @@
-// Recognises a process that is one of several, by the variables of launchers that Scree may be unable to talk
-// to.
+// Recognises that a process is one of several, even under a launcher that Scree cannot talk to.
 #pragma once
 
 #include <cstdlib>
@@ -9,7 +8,7 @@
 
 namespace scree::detail {
 
-/// The variable that says so, with its value.
+/// Returns the launcher's variable that says so, as NAME=value, or nothing if there is none.
 inline std::optional<std::string> sign_of_siblings() {
   // These are Slurm's, MPICH's two, Open MPI's and torchrun's.
   for (const char* name :

@@ -1,5 +1,5 @@
 // Joins a job that mpirun or srun started.
-#include <strings.h>  // pmix_common.h uses strncasecmp without it
+#include <strings.h>  // pmix_common.h uses strncasecmp without including this.
 
 #include <pmix.h>
 
@@ -22,7 +22,7 @@ struct FreeValue {
   void operator()(pmix_value_t* value) const { PMIX_VALUE_RELEASE(value); }  // NOLINT: the macro is PMIx's
 };
 
-/// The outcome of a call that does not block. It may come after the caller has given up.
+/// Receives the outcome of a PMIx call that does not block. That may come after the caller has given up.
 class Outcome {
  public:
   /// `start(argument)` makes the call, whose callback passes that argument to settle().
@@ -47,14 +47,14 @@ class Outcome {
   std::future<pmix_status_t> status_;
 };
 
-/// One per process, because launchers take a client that finalizes for one that has left the job.
+/// A process keeps one client, because launchers assume that a client which finalizes has left the job.
 class Client {
  public:
   Client() { check_pmix(PMIx_Init(&self_, nullptr, 0), "reach the launcher"); }
   Client(const Client&) = delete;
   Client& operator=(const Client&) = delete;
   ~Client() {
-    // Otherwise the launcher would wait for a PE that may never end.
+    // Once the job is broken, finalizing would make the launcher wait for a PE that may never end.
     if (!broken_ && !lineage_.forked()) PMIx_Finalize(nullptr, 0);
   }
 
@@ -64,7 +64,7 @@ class Client {
   u32 size() const { return get(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE)->data.uint32; }
 
   std::vector<Bytes> all_gather(ByteView mine, u32 n_pes, Clock::duration patience) {
-    // The launcher keeps the keys of programs that ran earlier in this place, as in `mpirun sh -c "a; b"`.
+    // The launcher keeps the keys of earlier programs, as in `mpirun sh -c "a; b"`, so ours include a nonce.
     if (!nonce_)
       nonce_ =
           read_as<u64>(exchange("scree.nonce", bytes_of(u64{std::random_device()()}), n_pes, patience)[0]);
@@ -75,7 +75,7 @@ class Client {
   std::vector<Bytes> exchange(const std::string& key, ByteView mine, u32 n_pes, Clock::duration patience) {
     key_ = key;
     Bytes data(mine.begin(), mine.end());
-    data.push_back(0);  // PMIx drops empty values
+    data.push_back(0);  // PMIx drops empty values.
     pmix_value_t value{};
     value.type = PMIX_BYTE_OBJECT;
     value.data.bo = {reinterpret_cast<char*>(data.data()), data.size()};
@@ -140,7 +140,7 @@ class Client {
   std::optional<u64> nonce_;
   u64 rounds_ = 0;
   bool broken_ = false;
-  // Arguments of calls that may be left unfinished.
+  // These are arguments of calls that may be left unfinished, so they must outlive the caller.
   std::string key_;
   pmix_info_t collect_{};
   pmix_proc_t asked_{};

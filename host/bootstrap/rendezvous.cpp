@@ -56,14 +56,14 @@ std::string pmix_job() {
   return name != nullptr ? name : "";
 }
 
-/// Whether the launcher's variables were meant for an ancestor of this process, which has taken that place.
+/// Returns whether the launcher's variables were meant for an ancestor of this process, which is the PE.
 bool place_is_taken() {
   const char* claim = std::getenv(kClaimVariable);
   if (claim == nullptr) return false;
   char* rest = nullptr;
   if (std::strtol(claim, &rest, 10) == getpid()) return false;
   if (pmix_job().empty() || rest == ":" + pmix_job()) return true;
-  // That ancestor has started a launcher of its own.
+  // That ancestor has started a PMIx launcher of its own, so the variables of the outer job are dropped.
   unsetenv(kLauncherSocketVariable);
   unsetenv("SCREE_PE");
   unsetenv("SCREE_N_PES");

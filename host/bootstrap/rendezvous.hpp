@@ -1,4 +1,4 @@
-// How the PEs of a job find each other: an all-gather of a few bytes, from whatever started them.
+// The PEs of a job find each other through an all-gather of a few bytes, which their launcher provides.
 #pragma once
 
 #include <functional>
@@ -15,19 +15,19 @@ class Rendezvous {
   virtual ~Rendezvous() = default;
 
   const u32 pe, n_pes;
-  /// How long an all_gather waits for the others, unless it is the program's own.
+  /// An all_gather waits this long for the other PEs, unless it is the program's own callback.
   Clock::duration patience = std::chrono::seconds(60);
 
-  /// Every PE's bytes, of any length, in the order of the PEs.
+  /// Returns every PE's bytes, which may differ in length, in the order of the PEs.
   virtual std::vector<Bytes> all_gather(ByteView mine) = 0;
 
-  /// A PE that the launcher has seen end, and how. It does not wait, and is not called during an all_gather.
+  /// Returns a PE that the launcher has seen end, and how. It never waits. Do not call it in an all_gather.
   virtual std::optional<std::pair<u32, std::string>> ended_pe() { return std::nullopt; }
-  /// Tells the launcher that the job has failed, and whether for a PE that is lost.
+  /// Tells the launcher that the job has failed, and whether the cause is a lost PE.
   virtual void report_failure(bool /*lost*/) {}
 };
 
-/// The words for a PE that has outlasted Rendezvous::patience.
+/// Errors say this of a PE that has outlasted Rendezvous::patience.
 inline constexpr const char* kTooLate = "it did not get there within SCREE_TIMEOUT";
 
 using GatherCallback = std::function<void(const void* mine, void* all, std::size_t bytes)>;
@@ -36,14 +36,14 @@ std::unique_ptr<Rendezvous> callback_rendezvous(int pe, int n_pes, GatherCallbac
 std::unique_ptr<Rendezvous> launcher_rendezvous();
 std::unique_ptr<Rendezvous> pmix_rendezvous();
 
-/// scree-run's if that started this process, else PMIx's, else that of a job of one.
+/// Returns scree-run's rendezvous if that started this process, else PMIx's, else that of a job of one PE.
 std::unique_ptr<Rendezvous> rendezvous_from_environment();
 
 /// Marks the environment, so that processes which this one starts or forks are no part of its job.
 void claim_place();
 
-/// Before a job is joined, or if that fails: whether this is the process that speaks for all, by the
-/// launcher's variables.
+/// Returns whether the launcher's variables make this the process that prints for all. It serves before a job
+/// is joined, or if joining fails.
 bool launcher_says_first();
 
 /// Throws Error if the variable is set to anything but a number.

@@ -4,7 +4,7 @@
 
 namespace scree::detail {
 
-/// The collective that a PE believes all PEs to be in.
+/// Describes the collective call that a PE is in. All PEs must give the same description.
 struct Call {
   enum class Kind : u32 {
     start,
@@ -22,17 +22,17 @@ struct Call {
 
   Kind kind = Kind::barrier;
   u32 element_bytes = 0;
-  u64 count = 0;    // elements; for finish, handlers
-  u64 detail = 0;   // the root, the operation, the page size, or a hash of the message types
-  u64 subject = 0;  // the kind of number, or the array's id
-  u64 epochs = 0;   // opened so far
+  u64 count = 0;    // This counts the elements, or for finish the handlers.
+  u64 detail = 0;   // This is the root, the operation, the page size, or a hash of the message types.
+  u64 subject = 0;  // This is the kind of number, or the array's id.
+  u64 epochs = 0;   // The PE has opened this many epochs so far.
 
   bool operator==(const Call&) const = default;
 };
 
-/// "broadcast()"
+/// Returns a name such as "broadcast()".
 const char* name_of(Call::Kind kind);
-/// "broadcast() of 3 elements of 8 bytes from root 0"
+/// Returns a text such as "broadcast() of 3 elements of 8 bytes from root 0".
 std::string describe(const Call& call);
 std::string describe_disagreement(u32 pe, const Call& call, u32 other_pe, const Call& other_call);
 

@@ -1,5 +1,5 @@
-// Fletcher's two running sums over 32-bit words, in several lanes at once. They change with any damage to one
-// or two words, and cost a fraction of a CRC.
+// The checksum keeps Fletcher's two running sums over 32-bit words, in several lanes at once. They change
+// with any damage to one or two words, and cost a fraction of a CRC.
 #include "host/protocol/checksum.hpp"
 
 #include "host/base/cpu_features.hpp"
@@ -10,7 +10,7 @@ namespace {
 using Lanes [[gnu::vector_size(32)]] = u64;
 
 inline u64 sum_lanes(ByteView bytes) {
-  // The sums of whole words and of their upper halves together fix those of the lower halves.
+  // The sums of whole words and of their upper halves together determine those of the lower halves.
   Lanes whole{}, upper{}, whole_by_place{}, upper_by_place{};
   const auto add = [&](const u8* from, std::size_t length) {
     Lanes words{};

@@ -4,7 +4,7 @@
 namespace scree::detail {
 namespace {
 
-constexpr u32 kDirectStep = 200;  // no schedule has it
+constexpr u32 kDirectStep = 200;  // Direct parts bear this step number, which no schedule uses.
 
 void concatenate(Bytes& lower, const Bytes& upper) { append(lower, upper); }
 

@@ -1,5 +1,5 @@
-// Collectives, as one state machine with no thread and no clock. Every message says which call its sender is
-// in, so PEs that disagree find out.
+// Every collective runs on this one state machine, which has no thread and no clock. Every message says which
+// call its sender is in, so PEs that disagree find out.
 #pragma once
 
 #include <functional>
@@ -10,12 +10,12 @@
 namespace scree::detail {
 
 struct CollectiveMessage {
-  u32 peer = 0;  // the other end
+  u32 peer = 0;  // This is the destination when sending, and the source when receiving.
   u32 step = 0;
   u64 position = 0;
   Call call;
   Bytes data;
-  u64 node = 0;  // a hash of the name that the sender's node has now
+  u64 node = 0;  // This is a hash of the current name of the sender's node.
 };
 
 /// Carries messages between the PEs' collectives.
@@ -34,7 +34,7 @@ class Collective {
   /// every PE, so all get the same bits even from floating-point sums.
   using Merge = std::function<void(Bytes& lower, const Bytes& upper)>;
 
-  /// Data that goes straight from one PE to another, beside the schedule.
+  /// A direct part goes straight from one PE to another, outside the schedule.
   struct DirectPart {
     u32 peer;
     Bytes data;
@@ -43,13 +43,13 @@ class Collective {
   struct Plan {
     Call call;
     Bytes data = {};
-    Merge merge = {};  // by default, concatenation
+    Merge merge = {};  // The default concatenates.
     std::vector<DirectPart> outgoing = {};
-    std::vector<DirectPart> incoming = {};  // the data is filled in
-    bool broadcast = false;  // one PE alone has data, which then never goes back the way that it came
+    std::vector<DirectPart> incoming = {};  // The caller names the peers, and advance() fills in the data.
+    bool broadcast = false;  // If set, one PE alone has data, which never goes back the way that it came.
   };
 
-  /// `schedule` lasts until the collective is complete.
+  /// `schedule` must last until the collective is complete.
   Collective(MessageExchange& exchange, u32 pe, const Schedule& schedule, u64 position, Plan plan);
 
   /// Goes as far as the messages that have come allow, and returns whether it is complete. Throws Error if a
@@ -66,14 +66,14 @@ class Collective {
   u32 pe_;
   u64 position_;
   Plan plan_;
-  std::span<const Step> steps_;  // those that are left
+  std::span<const Step> steps_;  // These steps are still to be taken.
   std::size_t next_part_ = 0;
-  std::optional<u32> informant_;  // the peer from which a broadcast's data came
+  std::optional<u32> informant_;  // A broadcast's data came from this peer.
 };
 
-/// For concatenation, which does not keep the order of the PEs: `part`, marked as that of `pe`.
+/// Returns `part` tagged with its PE, because concatenation does not keep the order of the PEs.
 Bytes tagged_part(u32 pe, ByteView part);
-/// Each PE's part of such a concatenation.
+/// Splits a concatenation of tagged parts, and returns them in the order of the PEs.
 std::vector<ByteView> parts_by_pe(ByteView parts, u32 n_pes);
 
 }  // namespace scree::detail

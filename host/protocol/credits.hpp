@@ -1,6 +1,6 @@
-// Credits: a sliding window of batches between two PEs on one rail. Each credit has a receive buffer behind
-// it. The window moves only over a contiguous run of applied batches, so "acknowledged" also tells quiet()
-// that nothing earlier is still on its way.
+// Credits are a sliding window of batches on a channel, which joins two PEs on one rail. Each credit has a
+// receive buffer behind it. The window moves only over a contiguous run of applied batches, so an
+// acknowledgement also tells quiet() that nothing earlier is still on its way.
 #pragma once
 
 #include <algorithm>

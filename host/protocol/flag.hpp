@@ -1,16 +1,16 @@
-// A flag that any PE can raise for a rail of the whole job. The brake is one, and the news of a waiting
-// thread another.
+// Any PE can raise a flag for one rail of the whole job. The brake is one such flag, and the news that a
+// thread is waiting is another.
 //
-// Each link carries a count of changes, which is odd while the flag is up and so needs no order of delivery.
-// A PE that keeps its flag up can also *yield*, by adding two. A *round* ends when every link that is up has
-// yielded or been down since the last, so rounds go on even if some flag is up at every moment.
+// Each channel carries a count of changes, which is odd while the flag is up and so needs no order of
+// delivery. A PE that keeps its flag up can also *yield*, by adding two. A *round* ends when every channel
+// that is up has yielded or been down since the last round, so rounds go on even if some flag is always up.
 #pragma once
 
 #include "host/base/types.hpp"
 
 namespace scree::detail {
 
-/// What this PE says on the links of one hop.
+/// Keeps the count that this PE sends on the channels of one hop.
 class OwnFlag {
  public:
   u64 count() const { return count_; }
@@ -27,12 +27,12 @@ class OwnFlag {
   u64 count_ = 0;
 };
 
-/// What it hears on them.
+/// Combines the counts that this PE hears on the channels of one hop.
 class HeardFlags {
  public:
   struct Source {
     u64 count = 0;
-    u64 yielded_in = 0;  // the round
+    u64 yielded_in = 0;  // The source last yielded, or went down, in this round.
   };
 
   bool any_up() const { return up_ != 0; }
@@ -40,7 +40,7 @@ class HeardFlags {
 
   /// Returns whether a round has ended.
   bool hear(Source& source, u64 count) {
-    if (count <= source.count) return false;  // It was overtaken.
+    if (count <= source.count) return false;  // A later count has overtaken this one.
     const u64 before = std::exchange(source.count, count);
     up_ += count % 2 - before % 2;
     if (source.yielded_in == round_) return false;
@@ -56,7 +56,7 @@ class HeardFlags {
 
  private:
   u64 up_ = 0, round_ = 1;
-  u64 holding_ = 0;  // the links that are up and have not yielded in this round
+  u64 holding_ = 0;  // This many channels are up and have not yielded in this round.
 };
 
 }  // namespace scree::detail

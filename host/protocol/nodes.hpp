@@ -1,4 +1,4 @@
-// The PEs of a job, lined up node by node. A PE's place in that line is its rank.
+// Lines up the PEs of a job node by node. A PE's place in that line is its rank.
 #pragma once
 
 #include <algorithm>
@@ -10,7 +10,7 @@ namespace scree::detail {
 
 class Nodes {
  public:
-  /// The ranks from `first` up to `end`.
+  /// A range holds the ranks from `first` up to, but not including, `end`.
   struct Range {
     u32 first = 0, end = 0;
 
@@ -35,16 +35,16 @@ class Nodes {
     for (u32 rank = 0; rank < pes_.size(); ++rank) ranks_[pes_[rank]] = rank;
   }
 
-  /// All on one node.
+  /// Puts all PEs on one node.
   explicit Nodes(u32 n_pes) : Nodes(std::vector<std::string>(n_pes)) {}
 
   u32 n_pes() const { return static_cast<u32>(pes_.size()); }
   u32 rank_of(u32 pe) const { return ranks_[pe]; }
   u32 pe_at(u32 rank) const { return pes_[rank]; }
-  /// One for each node.
+  /// Returns each node's range of ranks.
   const std::vector<Range>& ranges() const { return ranges_; }
 
-  /// Which of `ranges`, which follow each other from rank 0 on, holds `rank`.
+  /// Returns the index of the range that holds `rank`. The ranges must follow each other from rank 0 on.
   static u32 find(const std::vector<Range>& ranges, u32 rank) {
     const auto before = [&](const Range& range) { return range.end <= rank; };
     return static_cast<u32>(std::partition_point(ranges.begin(), ranges.end(), before) - ranges.begin());

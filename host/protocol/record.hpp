@@ -1,4 +1,4 @@
-// A record in consecutive sectors, as the host reads and makes it. wire/record.hpp has the layout.
+// The host reads and makes records in consecutive sectors with these. wire/record.hpp has the layout.
 #pragma once
 
 #include <cstring>
@@ -7,7 +7,7 @@
 
 namespace scree::detail {
 
-/// Entry `j` of a column. Rings hold entries of every width in turn, so they are read and written as bytes.
+/// Returns entry `j` of a column. A ring holds entries of every width in turn, so they are copied as bytes.
 template <class Entry>
 Entry entry_of(const u8* column, std::size_t j) {
   Entry entry;
@@ -24,7 +24,7 @@ void fill_column(u8* __restrict column, std::size_t count, Value value) {
   }
 }
 
-/// The same for entries of `width` bytes, which is 4 or 8, or 0 if there is no such column.
+/// Does the same for entries of `width` bytes, which is 4 or 8, or 0 if there is no such column.
 template <class Value>
 void fill_column(u8* column, u32 width, std::size_t count, Value value) {
   if (width == 4) fill_column<u32>(column, count, value);
@@ -65,13 +65,13 @@ class Record {
   Addressing addressing() const { return addressing_; }
 
   const u8* addresses() const { return bytes() + addresses_; }
-  /// The column of word `k`, which a uniform record does not have.
+  /// Returns the column of word `k`, which a uniform record does not have.
   const u8* column(std::size_t k) const { return bytes() + payloads_ + k * column_bytes_; }
   u64 uniform_payload() const { return start_->words[kUniformPayloadWord]; }
 
   // These three read any record, and are too slow for the loop that sorts.
 
-  /// Where message `j` goes, as address_of() gives it.
+  /// Returns where message `j` goes, in the form that address_of() makes.
   u64 address(std::size_t j) const {
     const u32 width = addressing_.width(), bits = addressing_.offset_bits();
     const u64 entry = width == 8   ? entry_of<u64>(addresses(), j)

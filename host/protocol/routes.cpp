@@ -6,7 +6,7 @@
 namespace scree::detail {
 namespace {
 
-/// Each has from half to three times the square root of the number of PEs.
+/// Cuts the ranks into rows, each of half to three times the square root of the number of PEs.
 std::vector<Nodes::Range> cut_rows(const Nodes& nodes) {
   const double side = std::sqrt(nodes.n_pes());
   std::vector<Nodes::Range> rows;
@@ -30,14 +30,14 @@ std::vector<Nodes::Range> cut_rows(const Nodes& nodes) {
   return rows;
 }
 
-/// The rank in `row` that equals `rank` modulo the row's length.
+/// Returns the rank in `row` that equals `rank` modulo the row's length.
 u32 forwarder_in(Nodes::Range row, u32 rank) {
   return row.first + (rank + row.size() - row.first % row.size()) % row.size();
 }
 
 }  // namespace
 
-/// From here on, direct routing would take more than 64 MiB of default buffers per rail, and would seldom
+/// Above this size, direct routing would take more than 64 MiB of default buffers per rail, and would seldom
 /// fill one before its timeout.
 bool Routes::two_hops_pay(u32 n_pes) { return n_pes > 192; }
 

@@ -8,10 +8,10 @@ namespace {
 using Action = Step::Action;
 using Range = Nodes::Range;
 
-constexpr u32 kUpStep = 100, kDownStep = 101;  // the butterfly's own are 0 to 19
+constexpr u32 kUpStep = 100, kDownStep = 101;  // The butterfly's steps are numbered 0 to 19.
 
-/// The butterfly's players, each with the ranks that it stands for. The first nodes pair up, which leaves a
-/// power of two.
+/// Lists the butterfly's players, each with the ranks that it stands for. A player is a node, but the first
+/// nodes pair up so that the number of players is a power of two.
 class Players {
  public:
   explicit Players(const Nodes& nodes) : nodes_(nodes.ranges()) {
@@ -39,11 +39,11 @@ class Players {
   u32 count_, pairs_;
 };
 
-/// A rank's place in its player's tree. Every subtree is a range of ranks, led by the first.
+/// Gives a rank's place in its player's tree. Every subtree is a range of ranks, led by the first.
 struct Family {
   std::optional<u32> parent;
   Range own;
-  std::vector<Range> children;  // ascending
+  std::vector<Range> children;  // They are in ascending order.
 };
 
 Family family_of(u32 rank, Range node, Range player) {
@@ -87,7 +87,7 @@ Schedule schedule_for(u32 pe, const Nodes& nodes, std::optional<u32> root) {
       add(Action::merge, peer, level);
     }
   }
-  // The largest subtree first, since it has the most steps left.
+  // The largest subtree goes first, since it has the most steps left.
   for (std::size_t k = family.children.size(); k-- > 0;) {
     add(sending(family.children[k].holds(root_rank)), family.children[k].first, kDownStep);
   }

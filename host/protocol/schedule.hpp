@@ -1,4 +1,4 @@
-// Who sends to whom in a collective, and when.
+// A schedule says who sends to whom in a collective, and when.
 //
 // Data goes up a binomial tree within each node, through a butterfly (recursive doubling) among the nodes'
 // leaders, and down the trees again. Within a single node, all PEs play in the butterfly. Every kind of
@@ -13,24 +13,24 @@ namespace scree::detail {
 
 struct Step {
   enum class Action : u8 {
-    send,       // a copy of the data
-    hand_over,  // the data itself
-    notify,     // an empty message
-    merge,      // the peer's message into the data
-    replace,    // the data with the peer's message
+    send,       // Sends a copy of the data.
+    hand_over,  // Sends the data, and keeps none.
+    notify,     // Sends an empty message.
+    merge,      // Merges the peer's message into the data.
+    replace,    // Replaces the data with the peer's message.
   };
 
   Action action;
-  bool peer_is_lower;  // in rank
+  bool peer_is_lower;  // The peer's rank is lower than this PE's.
   u32 peer, number;
 };
 
 using Schedule = std::vector<Step>;
 
-/// Leaves the merged data on every PE, or on `root` alone.
+/// Returns a schedule that leaves the merged data on every PE, or on `root` alone.
 Schedule schedule_for(u32 pe, const Nodes& nodes, std::optional<u32> root = std::nullopt);
 
-/// A barrier in which only neighbours talk, so that no message depends on a PE that has already left.
+/// Returns a barrier in which only neighbours talk, so that no message depends on a PE that has already left.
 Schedule schedule_among_neighbours(const Routes& routes);
 
 }  // namespace scree::detail

@@ -1,9 +1,9 @@
-// Segments: what a first-hop batch holds in place of runs. Only proxies read them.
+// A first-hop batch holds segments in place of runs. Only proxies read them.
 //
 //   segment = head | a row for each message:  address | payload words
 //
-// Messages lie in rows so that a segment can grow. An address is as address_of() makes it, and names its PE
-// by the place among the forwarder's targets.
+// Messages lie in rows so that a segment can grow. An address is as address_of() makes it, but in place of
+// the PE it has that PE's index among the forwarder's targets.
 #pragma once
 
 #include <scree/wire/record.hpp>
@@ -12,7 +12,7 @@ namespace scree::detail {
 
 constexpr u32 row_words(Head head) { return 1 + head.payload_words(); }
 constexpr u32 segment_bytes(Head head) { return 8 * (1 + head.count() * row_words(head)); }
-/// The most messages in a segment. With the padding of its columns it still makes one record.
+/// Returns the most messages in a segment. So many still fit into one record, with its columns' padding.
 constexpr u32 segment_capacity(Head head) {
   return kMaxRecordSectors / 2 * kSectorBytes / 8 / row_words(head);
 }

@@ -8,11 +8,11 @@
 
 namespace scree::detail {
 
-/// Running totals, which may wrap.
+/// These are running totals, and may wrap.
 struct Counts {
   u64 sent = 0;
   u64 applied = 0;
-  u64 answerable = 0;  // the sent messages that may cause others: requests, and those for handlers
+  u64 answerable = 0;  // This many sent messages may cause others: requests, and those for handlers.
 
   Counts& operator+=(const Counts& other) {
     sent += other.sent;
@@ -27,9 +27,9 @@ class Termination {
  public:
   explicit Termination(const Counts& start) : previous_(start), settled_(start) {}
 
-  /// Takes the job's totals from one round.
+  /// Takes the job's totals from one round, and returns whether the epoch has ended.
   bool ended(const Counts& totals) {
-    // PEs are counted at different moments, so a reply that is counted as applied but not yet as sent can
+    // PEs are counted at different moments, so a response that is counted as applied but not yet as sent can
     // hide a message in flight. Equal totals in two successive rounds rule that out.
     const bool nothing_answers = totals.answerable == settled_.answerable;
     const bool ended = totals.sent == totals.applied && (nothing_answers || totals == previous_);

@@ -1,4 +1,4 @@
-// The CPU worker's end of a ring.
+// This is the CPU worker's end of a ring. It writes records for the proxy's RingReader.
 #pragma once
 
 #include <algorithm>
@@ -21,7 +21,7 @@ class RingWriter {
         seen_head_(counter_start),
         uncut_(longest_record()) {}
 
-  /// In sectors, like all lengths and positions here.
+  /// Returns a length in sectors, which is the unit of all lengths and positions here.
   u32 longest_record() const { return std::min(kMaxRecordSectors, size_ / 2); }
   u64 tail() const { return tail_; }
 
@@ -37,16 +37,16 @@ class RingWriter {
   void write(Head head, Addressing addressing, u64 uniform_payload, const Messages& messages) {
     const u32 length = RecordShape(head, addressing).sectors(), at = tail_ & (size_ - 1), to_end = size_ - at;
     Sector* start = sectors_ + at;
-    // A record that wraps is made in one piece and then cut, which keeps the wrap out of the loops.
+    // A record that wraps is made whole and then cut, which keeps the wrap out of the loops.
     fill_record(length <= to_end ? start : uncut_.data(), head, addressing, uniform_payload, messages);
     if (length > to_end) [[unlikely]] {
-      std::copy_n(uncut_[0].words + 1, std::size(start->words) - 1, start->words + 1);  // all but the head
+      // The first sector is copied without its head, which is stored last.
+      std::copy_n(uncut_[0].words + 1, std::size(start->words) - 1, start->words + 1);
       for (u32 k = 1; k < to_end; ++k) start[k] = uncut_[k];
       std::copy(uncut_.begin() + to_end, uncut_.begin() + length, sectors_);
     }
     tail_ += length;
-    // The reader looks here next. In a full ring this is the head of an older record, which the reader
-    // blanks.
+    // The reader looks here next. In a full ring an older record's head lies here, which the reader blanks.
     if (tail_ - seen_head_ != size_) sectors_[tail_ & (size_ - 1)].words[kHeadWord] = kBlankWord;
     // Pairs with the acquire in RingReader::load: whoever sees this head sees the whole record.
     std::atomic_ref(start->words[kHeadWord]).store(head.with(Head::kWhole).bits(), std::memory_order_release);

@@ -9,7 +9,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Empty if the file cannot be read.
+/// Returns an empty string if the file cannot be read.
 std::string contents_of(const fs::path& file) { return text(std::ifstream(file).rdbuf()); }
 
 std::vector<fs::path> sorted_entries(const fs::path& folder) {
@@ -19,7 +19,7 @@ std::vector<fs::path> sorted_entries(const fs::path& folder) {
   return entries;
 }
 
-/// How many levels two folders have in common once links are followed; for devices in /sys, how many bridges.
+/// Counts the levels that two folders share once links are followed. For devices in /sys, those are bridges.
 std::ptrdiff_t common_depth(const fs::path& one, const fs::path& other) {
   std::error_code missing;
   const auto a = fs::canonical(one, missing), b = fs::canonical(other, missing);

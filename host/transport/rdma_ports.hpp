@@ -10,29 +10,30 @@ namespace scree::detail {
 struct RdmaPort {
   std::string device;
   int number = 0;
-  std::filesystem::path function;  // its PCI function's folder in /sys
+  std::filesystem::path function;  // This is its PCI function's folder in /sys.
   bool active = false, ethernet = false;
   double gigabits = 0;
   bool manages_switches = false;  // It configures a board's NVSwitches, and leads to no other machine.
 
-  /// "mlx5_0:1"
+  /// Returns a name such as "mlx5_0:1".
   std::string name() const { return text(device, ':', number); }
 };
 
-/// For whom a port is chosen.
+/// Describes the rail for which a port is chosen.
 struct RailPlace {
-  std::filesystem::path gpu = {};  // The GPU's folder in /sys; it is empty for a PE without one.
+  std::filesystem::path gpu = {};  // This is the GPU's folder in /sys, or empty for a PE without one.
   u32 turn = 0;                    // Rails take equal ports in turn, across the PEs of a node.
 
   /// `bus_id` may be empty.
   static RailPlace of(std::string bus_id, u32 rank_on_node, u32 rails, u32 rail);
 };
 
-/// In the order of their names. Tests give a `folder` of their own.
+/// Returns the ports in the order of their names. Tests give a `folder` of their own.
 std::vector<RdmaPort> rdma_ports(const std::filesystem::path& folder = "/sys/class/infiniband");
 
-/// Of the active ports that lead to other machines: the fastest, InfiniBand before RoCE, then the one that
-/// shares most bridges with the GPU, then one on its NUMA node, and then by turn. Null if there is none.
+/// Chooses among the active ports that lead to other machines, or returns null if there is none. It prefers
+/// the fastest, then InfiniBand to RoCE, then the one that shares most bridges with the GPU, then one on the
+/// GPU's NUMA node. Rails take equal ports in turn.
 const RdmaPort* nearest_port(const std::vector<RdmaPort>& ports, const RailPlace& place);
 
 }  // namespace scree::detail

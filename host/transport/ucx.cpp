@@ -1,4 +1,4 @@
-// UCX active messages: shared memory, TCP, InfiniBand and RoCE.
+// This transport sends UCX active messages, over shared memory, TCP, InfiniBand or RoCE.
 #include <deque>
 
 #include "host/base/text.hpp"
@@ -31,7 +31,7 @@ class UcxTransport final : public Transport {
       if (peer.endpoint == nullptr || !peer.watched) continue;
       ucp_request_param_t params{};
       params.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS;
-      params.flags = UCP_EP_CLOSE_FLAG_FORCE;  // cancels what a dead peer never took
+      params.flags = UCP_EP_CLOSE_FLAG_FORCE;  // This cancels what a dead peer never took.
       requests.push_back(ucp_ep_close_nbx(peer.endpoint, &params));
     }
     const auto deadline = Clock::now() + std::chrono::seconds(1);
@@ -40,7 +40,7 @@ class UcxTransport final : public Transport {
       while (ucp_request_check_status(request) == UCS_INPROGRESS && Clock::now() < deadline) poll();
       ucp_request_free(request);
     }
-    worker_.reset();  // may still call back into the members below
+    worker_.reset();  // The worker may still call back into members that would be destroyed before it.
   }
 
   std::string name() const override { return "ucx"; }
@@ -143,8 +143,8 @@ class UcxTransport final : public Transport {
   }
 
   /// UCX puts off its handshake until the first message that is not short, and aborts the process if an
-  /// endpoint is closed in the middle of it. This has it happen first, before the hello that the start of a
-  /// job waits for.
+  /// endpoint is closed in the middle of it. So this sends such a message at once, ahead of the hello that
+  /// the start of a job waits for.
   void warm_up(Peer& peer) {
     ++peer.control_in_flight;
     Send& send = new_send(peer);
@@ -171,8 +171,8 @@ class UcxTransport final : public Transport {
       ucp_request_free(request);
     };
     params.user_data = &send;
-    params.flags = UCP_AM_SEND_FLAG_EAGER;      // a credit stands in for the rendezvous
-    params.memory_type = UCS_MEMORY_TYPE_HOST;  // or UCX's CUDA module would ask the driver
+    params.flags = UCP_AM_SEND_FLAG_EAGER;      // A credit makes UCX's rendezvous needless.
+    params.memory_type = UCS_MEMORY_TYPE_HOST;  // Otherwise UCX's CUDA module would ask the driver.
     void* request = ucp_am_send_nbx(send.peer->endpoint, id, &setup_.job, sizeof setup_.job, message.data(),
                                     message.size(), &params);
     if (!UCS_PTR_IS_PTR(request)) finish(send, UCS_PTR_STATUS(request));
@@ -196,7 +196,7 @@ class UcxTransport final : public Transport {
     peer.failed = true;
   }
 
-  /// Null for a message of another job: anybody who has this worker's address can connect to it.
+  /// Returns null for a message of another job. Anybody who has this worker's address can connect to it.
   Receiver* receiver_for(const void* header, std::size_t bytes) const {
     return bytes == sizeof setup_.job && std::memcmp(header, &setup_.job, bytes) == 0 ? receiver_ : nullptr;
   }
@@ -225,7 +225,7 @@ class UcxTransport final : public Transport {
   TransportSetup setup_;
   Receiver* receiver_ = nullptr;
   std::vector<Peer> peers_;
-  std::deque<Send> sends_;  // grows to the most that were ever in flight
+  std::deque<Send> sends_;  // It grows to the most sends that were ever in flight.
   std::vector<Send*> spare_;
   void* flush_ = nullptr;
 };

@@ -9,7 +9,7 @@ namespace {
 
 using UcxSettings = std::vector<std::pair<std::string, std::string>>;
 
-/// A batch of the default size fits. UCX silently truncates segments of 64 KiB or more in shared memory.
+/// A batch of the default size fits this. UCX silently truncates segments of 64 KiB or more in shared memory.
 constexpr const char* kSegmentBytes = "65472";
 
 bool set_by_user(std::initializer_list<const char*> families, const char* name) {
@@ -18,13 +18,13 @@ bool set_by_user(std::initializer_list<const char*> families, const char* name) 
   });
 }
 
-/// UCX's defaults for shared memory that Scree changes. It takes them to be the same on every PE.
+/// Returns the settings for shared memory that Scree changes. UCX assumes that they are the same on every PE.
 UcxSettings shared_memory_settings(u32 n_pes) {
   const u32 slots = std::clamp(std::bit_ceil(n_pes), 4U, 32U);
   const UcxSettings all = {
       // Otherwise asking for reports of failed peers silently swaps shared memory for TCP.
       {"ERROR_HANDLING", "y"},
-      // A batch then crosses in one piece, and is not copied once more to join the pieces.
+      // A batch then crosses whole, and is not copied once more to join its fragments.
       {"SEG_SIZE", kSegmentBytes},
       // Senders cycle through all of these large segments, so there should be few enough to stay in cache.
       {"FIFO_SIZE", text(slots)},
@@ -38,8 +38,8 @@ UcxSettings shared_memory_settings(u32 n_pes) {
   return settings;
 }
 
-/// On reliable connections too, a batch of the default size then crosses in one piece. There are fewer of
-/// these larger segments, so that they take no more memory than UCX's own. The settings make sense only
+/// Returns settings with which a batch of the default size crosses a reliable connection whole. There are
+/// fewer of these larger segments, so they take no more memory than UCX's own. The settings make sense only
 /// together.
 UcxSettings reliable_connection_settings() {
   UcxSettings settings = {
@@ -69,7 +69,7 @@ UcxContext open_with(const UcxOptions& options, const UcxSettings& settings) {
   return UcxContext(context);
 }
 
-/// A line for each resource ends with its transport and its device, as in "rc_verbs/mlx5_0:1".
+/// Returns UCX's list of resources. Each line ends with a transport and a device, as in "rc_verbs/mlx5_0:1".
 std::string resources_of(const UcxContext& context) {
   char* listing = nullptr;
   std::size_t size = 0;
@@ -104,7 +104,7 @@ std::string narrowed_devices(const std::string& resources, const RdmaPort& port)
 }
 
 OpenUcx open_ucx_context(const UcxOptions& options) {
-  // Only a context knows what UCX will use, and UCX warns of settings for anything else.
+  // UCX warns of settings for transports that it does not use, and only an open context knows which it uses.
   const UcxSettings for_shared_memory = shared_memory_settings(options.n_pes);
   UcxContext first = open_with(options, for_shared_memory);
   const std::string resources = resources_of(first);

@@ -13,16 +13,16 @@ void check_ucx(ucs_status_t status, const char* what);
 
 struct OpenUcx {
   UcxContext context;
-  std::string adapters;  // as Transport::adapters() gives them
+  std::string adapters;  // Transport::adapters() returns this.
 };
 
 /// A setting that the user has made stays as it is.
 OpenUcx open_ucx_context(const UcxOptions& options);
 
-/// Those of `ports` that are in a context's list of its resources.
+/// Returns those of `ports` that are in a context's list of its resources.
 std::vector<RdmaPort> ports_among(const std::string& resources, std::vector<RdmaPort> ports);
 
-/// The value of NET_DEVICES that leaves such a context one RDMA port and all its network interfaces.
+/// Returns the value of NET_DEVICES that leaves such a context one RDMA port and all its network interfaces.
 std::string narrowed_devices(const std::string& resources, const RdmaPort& port);
 
 }  // namespace scree::detail

@@ -1,8 +1,9 @@
-// Reliable connections on libibverbs, for InfiniBand and RoCE.
+// This transport uses reliable connections of libibverbs, on InfiniBand or RoCE.
 //
-// Each peer has a queue pair for batches and one for control messages. Those of a kind share a receive queue.
-// That for batches always holds a buffer for every credit that is out, so batches land in place and never
-// wait. That for control messages is refilled at once, and a sender that finds it empty resends by itself.
+// Each peer has a queue pair for batches and one for control messages. The pairs of each kind share a receive
+// queue. The queue for batches always holds a buffer for every credit that is out, so batches land in place
+// and never wait. The queue for control messages is refilled at once, and a sender that finds it empty
+// resends by itself.
 #include <fcntl.h>
 #include <sys/resource.h>
 
@@ -20,11 +21,11 @@ namespace {
 enum Traffic : u8 { kBatches, kControl };
 
 constexpr u32 kControlSlotBytes = 8192, kControlReceives = 64;
-/// Beyond these, each peer has a slot of its own, so that busy or frozen ones cannot starve its heartbeats.
+/// Each peer has one send slot beside the shared ones, so busy or frozen peers cannot starve its heartbeats.
 constexpr u32 kSharedControlSends = 64, kControlSendsPerPeer = 8;
 static_assert(kControlSlotBytes >= kMaxControlBytes);
 
-/// The adapter need not fetch a send this short. Every known one takes it.
+/// A send this short goes inline, so the adapter need not fetch it. Every known adapter allows this size.
 constexpr u32 kInlineBytes = 64;
 
 [[noreturn]] void throw_verbs_error(int error, const std::string& what) {
@@ -44,21 +45,21 @@ T* made(T* object, const std::string& what) {
   return object;
 }
 
-/// A work request's id.
+/// These fields make up a work request's id.
 struct Work {
-  u64 slot : 32;  // the buffer's number
-  u64 peer : 30;  // its index, for sends
+  u64 slot : 32;  // This is the buffer's number.
+  u64 peer : 30;  // For a send, this is the peer's index.
   u64 traffic : 1;
   u64 is_send : 1;
 };
 
-/// On the wire it is followed by a Pairs for each peer.
+/// A transport's address is one of these, followed by a Pairs for each peer.
 struct PortAddress {
   ibv_gid gid;
   u32 lid, mtu, ethernet, needs_global_route;
 };
 struct Pairs {
-  u32 peer, numbers[2];  // by Traffic
+  u32 peer, numbers[2];  // The index is a Traffic.
 };
 
 class VerbsTransport final : public Transport {
@@ -159,7 +160,7 @@ class VerbsTransport final : public Transport {
  private:
   using Pair = Handle<ibv_qp, ibv_destroy_qp>;
 
-  /// Buffers of one size, registered once.
+  /// A pool has buffers of one size, registered once.
   struct Pool {
     u8* first = nullptr;
     u32 slot_bytes = 0;
@@ -174,7 +175,7 @@ class VerbsTransport final : public Transport {
   };
 
   struct Peer {
-    Pair pairs[2];  // by Traffic
+    Pair pairs[2];  // The index is a Traffic.
     u32 control_sends = 0;
     bool failed = false;
   };
@@ -195,7 +196,7 @@ class VerbsTransport final : public Transport {
     wanted.srq = pools_[traffic].receives.get();
     wanted.cap = {traffic == kBatches ? kBatchesInFlight : kControlSendsPerPeer, 0, 1, 0, kInlineBytes};
     wanted.qp_type = IBV_QPT_RC;
-    wanted.sq_sig_all = 1;  // each send frees a buffer
+    wanted.sq_sig_all = 1;  // Every send reports its completion, which frees its buffer.
     return Pair(made(ibv_create_qp(domain_.get(), &wanted), "make a queue pair"));
   }
 
@@ -217,7 +218,7 @@ class VerbsTransport final : public Transport {
     wanted.dest_qp_num = number;
     // Late packets of an earlier job's pair with the same number then fall outside the sequence.
     wanted.rq_psn = wanted.sq_psn = setup_.job >> 40;
-    wanted.min_rnr_timer = 8;  // 0.16 ms
+    wanted.min_rnr_timer = 8;  // This code means 0.16 ms.
     wanted.ah_attr.dlid = static_cast<u16>(remote.lid);
     wanted.ah_attr.sl = static_cast<u8>(options_.service_level);
     wanted.ah_attr.port_num = port_.number;
@@ -230,12 +231,12 @@ class VerbsTransport final : public Transport {
 
     wanted.timeout = resend_exponent(options_.timeout);
     wanted.retry_cnt = kVerbsTries - 1;
-    wanted.rnr_retry = 7;  // endless: heartbeats tell a slow peer from a frozen one
+    wanted.rnr_retry = 7;  // 7 means endless. Heartbeats tell a slow peer from a frozen one.
     move_to(IBV_QPS_RTS,
             IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_SQ_PSN | IBV_QP_MAX_QP_RD_ATOMIC);
   }
 
-  /// Virtual functions ask for it even on InfiniBand.
+  /// An adapter's virtual function (SR-IOV) needs a global route even on InfiniBand.
   bool needs_global_route() const {
     return port_.is_ethernet() || options_.gid >= 0 || (port_.attributes.flags & IBV_QPF_GRH_REQUIRED) != 0;
   }
@@ -302,7 +303,7 @@ class VerbsTransport final : public Transport {
                port_is_down_ ? text(", and port ", port_.name, " of PE ", setup_.pe, " is down") : ""));
   }
 
-  /// It takes a system call, so it looks only now and then.
+  /// Reads the adapter's events. That takes a system call, so it looks only now and then.
   void read_events() {
     const Clock::time_point now = Clock::now();
     if (now - events_read_ < std::chrono::milliseconds(20)) return;
@@ -319,13 +320,13 @@ class VerbsTransport final : public Transport {
     }
   }
 
-  // In the order in which they depend on each other.
+  // Each of these depends on earlier ones, so they must be destroyed in the reverse of this order.
   const VerbsOptions options_;
   VerbsPort port_;
   Handle<ibv_pd, ibv_dealloc_pd> domain_;
   Bytes control_memory_;
   Handle<ibv_cq, ibv_destroy_cq> completions_;
-  Pool pools_[2];  // by Traffic
+  Pool pools_[2];  // The index is a Traffic.
   std::vector<Peer> peers_;
 
   TransportSetup setup_;

@@ -12,8 +12,8 @@ namespace {
 
 using DeviceList = Handle<ibv_device*, ibv_free_device_list>;
 
-/// RoCE v2 crosses routers, and clusters mostly route IPv4. A link-local address serves only as a last
-/// resort.
+/// Ranks a GID for RoCE. Version 2 crosses routers, and clusters mostly route IPv4. A link-local address
+/// serves only as a last resort.
 int merit_of(const ibv_gid_entry& entry) {
   in6_addr address{};
   std::memcpy(&address, entry.gid.raw, sizeof address);
@@ -95,7 +95,7 @@ VerbsPort open_verbs_port(const VerbsOptions& options) {
            !port.active            ? " (down)"
            : port.manages_switches ? " (for NVSwitches)"
                                    : " (active)");
-      port.manages_switches &= options.device.empty();  // The user's word counts.
+      port.manages_switches &= options.device.empty();  // A device that the user names is allowed.
       if ((options.device.empty() || options.device == name) &&
           (options.port == 0 || options.port == port.number))
         allowed.push_back(port);

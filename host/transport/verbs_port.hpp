@@ -9,7 +9,7 @@ namespace scree::detail {
 
 struct VerbsPort {
   Handle<ibv_context, ibv_close_device> context;
-  std::string name;  // "mlx5_0:1"
+  std::string name;  // An example is "mlx5_0:1".
   u8 number = 0;
   ibv_port_attr attributes{};
   u8 gid_index = 0;
@@ -20,8 +20,8 @@ struct VerbsPort {
   bool is_ethernet() const { return attributes.link_layer == IBV_LINK_LAYER_ETHERNET; }
 };
 
-/// Within what `options` fix: the nearest port, a partition, and on RoCE a routable GID. Throws InputError
-/// that says what there is instead.
+/// Chooses what `options` leave open: the nearest port, a partition, and on RoCE a routable GID. If a choice
+/// cannot be met, it throws an InputError that says what the machine has.
 VerbsPort open_verbs_port(const VerbsOptions& options);
 
 }  // namespace scree::detail

@@ -1,4 +1,5 @@
-// The choices of the verbs transport that only real fabrics exercise. They take no device, so that tests can.
+// Only real networks exercise these choices of the verbs transport. They take no device, so that unit tests
+// can check them.
 #pragma once
 
 #include <infiniband/verbs.h>
@@ -13,14 +14,14 @@
 
 namespace scree::detail {
 
-/// RoCE v2 fabrics commonly make DSCP 26 lossless, and this is that code with the bit that allows congestion
-/// marks. UCX takes the same.
+/// RoCE v2 networks commonly make DSCP 26 lossless. The default of 106 is that code with the bit that allows
+/// congestion marks, and UCX takes the same.
 inline u8 traffic_class(int wanted, u32 gid_type) {
   return static_cast<u8>(wanted >= 0 ? wanted : gid_type == IBV_GID_TYPE_ROCE_V2 ? 106 : 0);
 }
 
-/// The place in a port's table of the `wanted` partition, or of any if that is -1. Limited members cannot
-/// talk to each other, so a full membership comes first.
+/// Returns the index of the `wanted` partition in a port's table, or of any if that is -1. Limited members
+/// cannot talk to each other, so a full membership comes first.
 inline std::optional<u16> partition_index(std::span<const u16> keys, int wanted) {
   constexpr u16 kFull = 0x8000, kPartition = 0x7fff;
   std::optional<u16> limited;
@@ -36,7 +37,7 @@ inline std::optional<u16> partition_index(std::span<const u16> keys, int wanted)
 /// A connection tries a packet this often. Soft-RoCE reads a count of 7 retries as endless.
 inline constexpr u8 kVerbsTries = 7;
 
-/// Each try takes 4.096 us times two to this power, and all of them about half to all of `timeout`.
+/// Returns the n for which all tries, of 4.096 us times 2^n each, take about half to all of `timeout`.
 inline u8 resend_exponent(Clock::duration timeout) {
   return static_cast<u8>(std::clamp(std::log2(seconds_in(timeout) / kVerbsTries / 4.096e-6), 12.0, 31.0));
 }
@@ -52,8 +53,8 @@ int despite_timeouts(Clock::duration patience, Attempt attempt) {
   return error;
 }
 
-/// Whether no completion may ever come after such an event. A port that goes down may come back while packets
-/// are resent, and a queue pair that fails completes its work with errors.
+/// Returns whether completions may stop for good after such an event. Other events are not fatal: a port that
+/// goes down may come back while packets are resent, and a failed queue pair completes its work with errors.
 inline bool is_fatal(ibv_event_type event) {
   return event == IBV_EVENT_DEVICE_FATAL || event == IBV_EVENT_CQ_ERR || event == IBV_EVENT_SRQ_ERR;
 }
