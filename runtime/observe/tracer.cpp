@@ -1,6 +1,6 @@
 #include "runtime/observe/tracer.hpp"
 
-// It comes with the CUDA toolkit, and does nothing unless a profiler is attached.
+// NVTX comes with the CUDA toolkit, and does nothing unless a profiler is attached.
 #if __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>
 #endif
@@ -9,7 +9,7 @@ namespace scree::detail {
 namespace {
 
 #ifdef NVTX_VERSION
-/// A domain of its own, and ranges with ids, stay out of the way of the user's pushes and pops.
+/// Scree uses a domain of its own and ranges with ids, so that it never disturbs the user's pushes and pops.
 nvtxDomainHandle_t nvtx_domain() {
   static nvtxDomainHandle_t domain = nvtxDomainCreateA("scree");
   return domain;

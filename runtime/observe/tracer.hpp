@@ -10,7 +10,7 @@ class Tracer {
   /// Spans nest, and each ends before any that encloses it.
   class Span {
    public:
-    /// `name` is a literal.
+    /// `name` must be a string literal.
     Span(Tracer& tracer, const char* name);
     Span(const Span&) = delete;
     Span& operator=(const Span&) = delete;

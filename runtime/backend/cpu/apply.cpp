@@ -1,5 +1,5 @@
-// Updates and reads of numbers, in loops that are compiled for each operation and type and so have no branch
-// per message.
+// The CPU worker applies updates and reads of numbers in these loops. Each is compiled for one operation and
+// type, and so has no branch per message. Other chunks go to the ChunkApplier that a GPU uses.
 #include "runtime/backend/cpu/apply.hpp"
 
 #include <scree/context.hpp>
@@ -13,7 +13,7 @@ constexpr std::size_t kGroup = 8;
 
 constexpr int kOuterCaches = 1, kAllCaches = 3;
 
-/// The elements that a chunk with 4-byte offsets is about to touch.
+/// Names the elements that a chunk with 4-byte offsets is about to touch.
 struct Targets {
   const u32* offsets = nullptr;
   std::size_t count = 0;
@@ -26,7 +26,7 @@ struct Targets {
             chunk->element_bytes};
   }
 
-  /// Inlined by force: GCC takes a function that only prefetches for one with no effect, and drops its calls.
+  /// Inlining is forced, or GCC would see no effect in a function that only prefetches, and drop its calls.
   template <int kLocality>
   [[gnu::always_inline]] void prefetch(std::size_t j) const {
     __builtin_prefetch(pointer_from<const void>(elements + offsets[j] * element_bytes), 1, kLocality);
@@ -51,13 +51,13 @@ template <int kLocality>
 template <class T, class Visit>
 [[gnu::always_inline]] inline void for_each_target(const Chunk& chunk, const ChunkSetting& setting,
                                                    Visit visit) {
-  // An array that outgrows the inner caches is fetched in two stages: far ahead into the outer ones, where
+  // An array that outgrows the inner caches is fetched in two steps: far ahead into the outer ones, where
   // many misses can be under way, and then shortly before its use.
   constexpr std::size_t kFar = 256, kNear = 32;
   const bool large = setting.array_bytes > (2 << 20);
 
   Targets own = Targets::of(&chunk);
-  own.element_bytes = sizeof(T);  // as it was, but now known to the compiler
+  own.element_bytes = sizeof(T);  // The value stays the same, but the compiler now knows it.
   const Targets next = Targets::of(setting.next);
   if (large && !setting.follows_another) {
     for (std::size_t j = 0; j < kFar && j < own.count; j += kGroup)
@@ -95,7 +95,7 @@ void update_numbers(const Chunk& chunk, const ChunkSetting& setting) {
   }
 }
 
-/// Puts of elements that are whole words.
+/// Applies puts of elements that are whole words.
 void put_words(const Chunk& chunk) {
   constexpr std::size_t kAhead = 16;
   const Targets own = Targets::of(&chunk);
@@ -108,7 +108,7 @@ void put_words(const Chunk& chunk) {
   }
 }
 
-/// Answers get_into: the values are read first, and then the replies are staged in columns.
+/// Answers get_into: the values are read first, and then the results are staged in columns.
 template <class T>
 void read_numbers(const Chunk& chunk, const ChunkSetting& setting, const ContextState& context) {
   u64 values[kMaxRunMessages];
@@ -135,7 +135,7 @@ void apply_typed(const Chunk& chunk, const ChunkSetting& setting) {
     case Opcode::bit_and: return update_numbers<Opcode::bit_and, Bits<T>>(chunk, setting);
     case Opcode::bit_or: return update_numbers<Opcode::bit_or, Bits<T>>(chunk, setting);
     case Opcode::bit_xor: return update_numbers<Opcode::bit_xor, Bits<T>>(chunk, setting);
-    default: return update_numbers<Opcode::exchange, Bits<T>>(chunk, setting);  // put and signal
+    default: return update_numbers<Opcode::exchange, Bits<T>>(chunk, setting);  // These are put and signal.
   }
 }
 

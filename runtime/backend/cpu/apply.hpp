@@ -4,14 +4,14 @@
 
 namespace scree::detail {
 
-/// What surrounds a chunk, so that prefetching need not start afresh with each.
+/// Says what comes before and after a chunk, so that prefetching need not start afresh with each.
 struct ChunkSetting {
   bool follows_another = false;
   const Chunk* next = nullptr;
-  u64 array_bytes = 0;  // of this PE's part
+  u64 array_bytes = 0;  // This is the size of this PE's part of the array.
 };
 
-/// Applies any chunk that is not for a handler, the common kinds through loops of their own.
+/// Applies any chunk that is not for a handler. The common kinds have loops of their own.
 void apply_builtin(const Chunk& chunk, const ChunkSetting& setting, const ContextState& context);
 
 }  // namespace scree::detail

@@ -1,5 +1,5 @@
-// One pass of the CPU worker's sort: a stable split of 4-byte keys at a pivot. Unlike a counting sort it has
-// no count to store and load again for each key, and it takes eight or sixteen keys at a time.
+// Each pass of the CPU worker's sort is a stable split of 4-byte keys at a pivot. Unlike a counting sort, it
+// has no count to store and load again for each key, and it takes eight or sixteen keys at a time.
 #pragma once
 
 #include <array>
@@ -15,7 +15,7 @@
 
 namespace scree::detail {
 
-/// Keys, and beside each the number of its message. `numbers` is null if the keys say all.
+/// Holds keys, and beside each the number of its message. `numbers` is null if the keys alone are enough.
 struct Keys {
   u32* keys;
   u32* numbers;
@@ -25,7 +25,7 @@ struct Keys {
 /// A split may write this many entries past the last one that it moves.
 inline constexpr std::size_t kSplitSlack = 16;
 
-/// Splits the keys from number `j` on, given that `stayed` of those before have stayed.
+/// Splits the keys from number `j` on. Of the keys before that, `stayed` were below the pivot.
 template <bool kNumbered>
 std::size_t split_singly(Keys lower, u32 pivot, Keys upper, std::size_t j = 0, std::size_t stayed = 0) {
   for (; j < lower.count; ++j) {
@@ -39,7 +39,7 @@ std::size_t split_singly(Keys lower, u32 pivot, Keys upper, std::size_t j = 0, s
 
 #ifdef __x86_64__
 
-/// For each choice among eight lanes, the numbers of the chosen lanes and those of the others.
+/// For each subset of eight lanes, this table lists the lanes in the subset and then the others.
 alignas(64) inline constexpr auto kLanesByChoice = [] {
   std::array<std::array<u32, 16>, 256> table{};
   for (u32 choice = 0; choice < 256; ++choice) {
@@ -100,8 +100,8 @@ SCREE_AVX512 std::size_t split_by_sixteens(Keys lower, u32 pivot, Keys upper) {
 
 #endif
 
-/// Moves the keys from `pivot` up to `upper`, closes up the others, and sets both counts. Each key differs
-/// from the pivot by what fits into a signed 4-byte integer.
+/// Moves the keys that are at least `pivot` to `upper`, closes up the others, and sets both counts. Each
+/// key's difference from the pivot must fit into a signed 4-byte integer.
 inline void split(Keys& lower, u32 pivot, Keys& upper) {
   const bool numbered = lower.numbers != nullptr;
   const auto stayed = static_cast<u32>([&] {

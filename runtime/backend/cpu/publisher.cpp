@@ -10,8 +10,7 @@
 namespace scree::detail {
 namespace {
 
-/// The rows of keys lie a few lines more than their length apart, so that they fall into different cache
-/// sets.
+/// Rows of keys are padded by a few cache lines, so that they fall into different cache sets.
 constexpr std::size_t kRow = Stage::kMostMessages + kSplitSlack + 64;
 
 /// Records with fewer messages than this cost the proxy more than sorting them there would.
@@ -54,9 +53,8 @@ void locate(const Distribution& array, u32* indices, std::size_t count) {
 
 }  // namespace
 
-/// The publishing of one stage. Each message gets a 4-byte key, and the keys of PE p begin at p * stride_.
-/// The key is the index itself in a block layout, and otherwise the address; if that is too long, it is the
-/// PE.
+/// Publishes one stage. Each message gets a 4-byte key, and the keys of PE p begin at p * stride_. The key is
+/// the index itself in a block layout, and otherwise the address; if that is too long, it is the PE.
 class Publisher::Pass {
  public:
   Pass(Publisher& publisher, const StagedMessages& stage, RingWriter& ring)
@@ -80,7 +78,7 @@ class Publisher::Pass {
       return write_sorted({keys_, nullptr, count_}, static_cast<u32>(keys_[0] / stride_));
     if (!sorts) return write_unsorted();
 
-    // Messages that share their payload are no more than their keys, if those have their offsets.
+    // The keys need no numbers beside them if they hold the offsets and all messages share one payload.
     Keys all{keys_, head_.has(Head::kUniform) && addresses_ == nullptr ? nullptr : row(0), count_};
     if (all.numbers != nullptr) vectorised([all] { std::iota(all.numbers, all.numbers + all.count, 0U); });
     sort(all, 0, publisher_.pe_bits_);
@@ -91,7 +89,7 @@ class Publisher::Pass {
     std::size_t operator()(std::size_t j) const { return j; }
   };
 
-  /// What fill_record reads: part of a group, whose message `j` is number `number(j)` of the stage.
+  /// Presents part of a group to fill_record. The group's message `j` is number `number(j)` of the stage.
   template <class Address, class Number>
   struct Part {
     Address address_in_group;
@@ -189,7 +187,7 @@ class Publisher::Pass {
   const u32 count_, column_;
   u32* keys_;
   const u64* payloads_;
-  u64* addresses_ = nullptr;  // They are set if the keys are only PEs, and the messages have offsets.
+  u64* addresses_ = nullptr;  // This is set if the keys are only PEs, and the messages have offsets.
   u64 stride_ = 1, key_limit_;
 };
 

@@ -1,4 +1,4 @@
-// Turns the CPU worker's stages into records.
+// Turns the CPU worker's stages, which are its private staging buffers, into records.
 //
 // With presorting, a stage becomes one sorted record for each of its destinations. The sort halves the range
 // of PEs with each split, so it takes log2(PEs) vector passes over keys that stay in the first-level cache.
@@ -12,7 +12,7 @@
 
 namespace scree::detail {
 
-/// The messages of a stage, in the layout that Stage describes.
+/// Holds the messages of a stage, in the layout that Stage describes.
 struct StagedMessages {
   Head head;   // It has their count. If it is uniform, only the first message's payload is read.
   u64* words;  // Publishing leaves the indices in disorder.
@@ -34,8 +34,8 @@ class Publisher {
   u32 n_pes_, pe_bits_;
   bool presort_;
   AwaitRoom await_room_;
-  std::vector<u64> addresses_;  // By message, for arrays whose addresses need 8 bytes.
-  std::vector<u32> rows_;       // A row of keys and one of numbers, for each level of the sort.
+  std::vector<u64> addresses_;  // It holds each message's address, if addresses need 8 bytes.
+  std::vector<u32> rows_;       // Each level of the sort has a row of keys and one of numbers here.
 };
 
 }  // namespace scree::detail

@@ -5,7 +5,7 @@
 
 namespace scree::detail {
 
-/// A Divider for numbers below 2^31, in 32-bit products, which CPUs can do several at a time.
+/// Divides numbers below 2^31 as a Divider does, but with 32-bit factors, which vector units can multiply.
 class SmallDivider {
  public:
   explicit SmallDivider(u64 divisor) : divisor_(static_cast<u32>(divisor)) {
@@ -20,7 +20,7 @@ class SmallDivider {
   u32 divisor_, factor_ = 0, shift_ = 31;
 };
 
-/// The places of a small Distribution, by SmallDividers.
+/// Finds places as a Distribution does, for one that is small().
 class SmallDistribution {
  public:
   struct Place {

@@ -1,4 +1,4 @@
-// The memory behind the CPU worker's open stages, for one of its two rings.
+// Provides the memory for the CPU worker's open stages. Each of its two rings has a pool.
 #pragma once
 
 #include <memory>
@@ -12,7 +12,7 @@ class StagingPool {
  public:
   /// A block holds the messages of one stage.
   struct Block {
-    // Being first, this lets a stage's pointer to its words lead back to the block.
+    // This must be the first member, so that a stage's pointer to its words leads back to the block.
     alignas(64) u64 words[Stage::kWords];
     Stage* stage;
     Head kind;
@@ -23,7 +23,7 @@ class StagingPool {
 
   u32 size() const { return open_; }
   Block& operator[](u32 k) { return *blocks_[k]; }
-  /// Only for a stage that is open.
+  /// Returns the block of a stage, which must be open.
   static Block& block_of(const Stage& stage) { return *reinterpret_cast<Block*>(stage.words); }
 
   /// Gives a closed stage a block. Blocks are made as they are needed, and take memory only as they fill.

@@ -1,4 +1,4 @@
-// What all calls of the CUDA runtime need: checks, owners for their handles, and the right GPU.
+// These wrappers check calls of the CUDA runtime, own their handles, and select the right GPU.
 #pragma once
 
 #include <cuda_runtime_api.h>

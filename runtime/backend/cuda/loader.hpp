@@ -18,7 +18,7 @@ class CudaLoader {
     loaded_.merge(load_registered_kernels(0));
   }
 
-  /// Loads the kernels of the libraries that have been opened since.
+  /// Loads the kernels of the libraries that have been opened since the last load.
   void catch_up() {
     const u64 after = std::exchange(seen_, last_kernel_registration());
     if (after == seen_) return;
@@ -27,8 +27,7 @@ class CudaLoader {
       loaded_[entry] = shared_bytes;
   }
 
-  /// Returns the static shared memory of a kernel that is about to be used, and throws if it cannot be
-  /// loaded.
+  /// Returns the static shared memory of a kernel that is about to be used. Throws if it cannot be loaded.
   std::size_t require(const Kernel& kernel) {
     if (const auto found = loaded_.find(kernel.entry); found != loaded_.end()) return found->second;
     const auto [error, shared_bytes] = result_of([kernel] {

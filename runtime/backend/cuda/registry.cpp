@@ -54,7 +54,8 @@ LoadedKernels load_registered_kernels(u64 after) {
   for (auto at = registry.entries.upper_bound(after); at != registry.entries.end(); ++at) {
     KernelRegistry::Entry& entry = at->second;
     ++entry.loaders;
-    // CUDA may open its compiler with dlopen, whose lock a library that is registering holds.
+    // Loading under the lock could deadlock: CUDA may dlopen its compiler, and a library that is registering
+    // a kernel holds dlopen's lock.
     lock.unlock();
     std::size_t shared_bytes = 0;
     if (entry.kernel.load(entry.kernel.entry, &shared_bytes) == 0) loaded[entry.kernel.entry] = shared_bytes;

@@ -17,10 +17,10 @@ class Array {
   Array() = default;
 
   ArrayRef<T> ref() const { return ArrayRef<T>(storage_.view()); }
-  /// Elements on all PEs together.
+  /// Returns the number of elements on all PEs together.
   std::size_t size() const { return ref().size(); }
   std::size_t local_size() const { return ref().local_size(); }
-  /// This PE's elements: a device pointer on the CUDA backend.
+  /// Returns this PE's elements. On the CUDA backend this is a device pointer.
   T* local_data() const { return ref().local_data(); }
 
   /// Sets this PE's elements.
@@ -30,7 +30,7 @@ class Array {
   void local_from_host(std::span<const T> values) {
     storage_.from_host("local_from_host()", values.data(), values.size());
   }
-  /// Collective. The whole array, in order, on `root`; empty on the other PEs.
+  /// Returns the whole array in order on `root`, and an empty vector on the other PEs. It is collective.
   std::vector<T> gather(int root = 0) const { return storage_.template gather<T>(root); }
 
  private:
@@ -48,7 +48,7 @@ class Buffer {
 
   Buffer() = default;
 
-  /// A device pointer on the CUDA backend.
+  /// On the CUDA backend this is a device pointer.
   T* data() const { return static_cast<T*>(storage_.view().elements); }
   std::size_t size() const { return storage_.view().local_size; }
 

@@ -6,7 +6,7 @@
 
 namespace scree {
 
-/// The same type as cudaStream_t.
+/// This is the same type as cudaStream_t.
 using Stream = CUstream_st*;
 
 struct OnStream {
@@ -17,12 +17,12 @@ struct OnStream {
 /// that is already in it.
 inline OnStream on(Stream stream) { return {stream}; }
 
-/// A period in which messages are sent and applied; see Runtime::epoch. One that is destroyed unfinished
-/// fails the job on every PE.
+/// An epoch is a period in which messages are sent and applied; see Runtime::epoch. One that is destroyed
+/// unfinished fails the job on every PE.
 template <class... Handlers>
 class Epoch {
  public:
-  /// For your own kernels, which you launch on stream().
+  /// Returns the context for your own kernels, which you launch on stream().
   Context<Handlers...> context() const { return Context<Handlers...>(open_.state(true)); }
   /// Throws Error on the CPU backend, which has no streams.
   Stream stream() const { return open_.stream(); }
@@ -37,8 +37,8 @@ class Epoch {
         {&ctx, &body, n, detail::run_on_cpu<Ctx, Body>, Compiler::template loop_kernel<Ctx, Body>()});
   }
 
-  /// Collective. Waits for the kernels in stream(), and until all messages are applied everywhere, those that
-  /// handlers sent included.
+  /// Waits for the kernels in stream(), and until all messages are applied everywhere, those that handlers
+  /// sent included. It is collective.
   void finish() { open_.finish(); }
 
  private:

@@ -6,7 +6,7 @@
 
 namespace scree {
 
-/// How the elements of an array are spread over the PEs.
+/// Says how the elements of an array are spread over the PEs.
 class Layout {
  public:
   /// Each PE holds one stretch of ceil(size / n_pes) elements; the last PEs may hold fewer, or none.
@@ -20,7 +20,7 @@ class Layout {
     return Layout(elements_per_page);
   }
 
-  /// 0 for the block layout.
+  /// Returns 0 for the block layout.
   constexpr std::size_t elements_per_page() const { return page_; }
   constexpr bool operator==(const Layout&) const = default;
 

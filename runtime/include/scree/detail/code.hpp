@@ -1,4 +1,4 @@
-// Users' loop bodies and handlers, compiled for each backend and handed to the library without their types.
+// Compiles users' loop bodies and handlers for each backend, and erases their types for the library.
 #pragma once
 
 #include <span>
@@ -10,9 +10,9 @@ struct CUstream_st;
 
 namespace scree::detail {
 
-/// A kernel, with the two calls of the CUDA runtime that it was registered with. They return a cudaError_t.
+/// Holds a kernel, and two calls of the CUDA runtime that it was registered with. They return a cudaError_t.
 struct Kernel {
-  const void* entry = nullptr;                                          // null unless nvcc compiled the code
+  const void* entry = nullptr;  // It is null unless nvcc compiled the code.
   int (*load)(const void* entry, std::size_t* shared_bytes) = nullptr;  // It gives the static shared memory.
   int (*launch)(const void* entry, unsigned blocks, unsigned threads, unsigned shared_bytes, void** arguments,
                 CUstream_st* stream) = nullptr;
@@ -37,11 +37,11 @@ struct MessageType {
 };
 
 struct HandlerCode {
-  const void* handlers;  // a HandlerList
+  const void* handlers;  // It points to a HandlerList.
   std::size_t handlers_bytes;
   std::span<const MessageType> messages;
   void (*apply_on_cpu)(const Chunk& chunk, const ContextState& context, const void* handlers);
-  Kernel drain;  // (GpuState*, closed epochs)
+  Kernel drain;  // Its arguments are (GpuState*, closed epochs).
 };
 
 struct LoopCode {
@@ -49,7 +49,7 @@ struct LoopCode {
   const void* body;
   std::size_t iterations;
   void (*run_on_cpu)(const void* context, const void* body, std::size_t begin, std::size_t end);
-  Kernel kernel;  // (Context, Body, iterations, GpuState*)
+  Kernel kernel;  // Its arguments are (Context, Body, iterations, GpuState*).
 };
 
 inline constexpr unsigned kLoopThreads = 256, kDrainThreads = 128;
@@ -75,7 +75,7 @@ void run_on_cpu(const void* context, const void* body, std::size_t begin, std::s
 }
 
 // Runtime and Epoch are the same types in .cpp and .cu files. Only the templates that launch differ, and they
-// take one of these as a defaulted parameter, so that the linker keeps both versions.
+// take PlainCompiler or CudaCompiler as a defaulted parameter, so that the linker keeps both versions.
 struct PlainCompiler {
   template <class... Handlers>
   static Kernel drain_kernel() {

@@ -1,4 +1,4 @@
-// The two kernels of the runtime, made for each loop body and each set of handlers.
+// The runtime has two kernels: one is made for each loop body, and the other for each set of handlers.
 #pragma once
 
 #include <cuda_runtime.h>
