@@ -1,5 +1,14 @@
 configure_file(version.hpp.in include/scree/version.hpp @ONLY)
 
+add_subdirectory(system EXCLUDE_FROM_ALL)
+
+# scree-run reads the settings too, and must not load the library.
+add_library(scree_settings OBJECT settings.cpp)
+scree_own_target(scree_settings)
+set_target_properties(scree_settings PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(scree_settings PUBLIC include)
+target_link_libraries(scree_settings PUBLIC scree_internals)
+
 # Shared, so that programs need not know of UCX or PMIx.
 add_library(scree SHARED
   backend/cpu.cpp
@@ -16,11 +25,7 @@ add_library(scree SHARED
   memory.cpp
   reports.cpp
   runtime.cpp
-  settings.cpp
   startup.cpp
-  system/id_list.cpp
-  system/locality.cpp
-  system/process_limits.cpp
   tracer.cpp)
 # It runs once, and optimising the JSON library would double the build.
 set_source_files_properties(reports.cpp PROPERTIES COMPILE_OPTIONS -O0)
@@ -32,8 +37,6 @@ else()
   target_sources(scree PRIVATE backend/no_cuda.cpp)
 endif()
 
-add_subdirectory(topology)
-
 scree_own_target(scree)
 # The exit handlers, and a thread that is stuck in CUDA, must survive a dlclose.
 target_link_options(scree PRIVATE LINKER:-z,nodelete)
@@ -43,4 +46,4 @@ set_target_properties(scree PROPERTIES
 target_compile_options(scree PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 target_include_directories(scree PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}/include>)
-target_link_libraries(scree PUBLIC scree_device PRIVATE scree_host scree_dependency::JSON ${CMAKE_DL_LIBS})
+target_link_libraries(scree PUBLIC scree_device PRIVATE scree_host scree_settings scree_system scree_dependency::JSON ${CMAKE_DL_LIBS})

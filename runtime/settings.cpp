@@ -20,18 +20,7 @@ using std::chrono::nanoseconds;
 template <class T>
 using Choices = std::initializer_list<std::pair<std::string_view, T>>;
 
-std::string_view trimmed(std::string_view value) {
-  const auto blank = [](unsigned char c) { return std::isspace(c) != 0; };
-  while (!value.empty() && blank(value.front())) value.remove_prefix(1);
-  while (!value.empty() && blank(value.back())) value.remove_suffix(1);
-  return value;
-}
-
-std::string normalised(std::string_view value) {
-  std::string lower(trimmed(value));
-  std::transform(lower.begin(), lower.end(), lower.begin(), [](unsigned char c) { return std::tolower(c); });
-  return lower;
-}
+std::string normalised(std::string_view value) { return lower_case(trimmed(value)); }
 
 // The parsers throw Error with what was expected.
 

@@ -23,7 +23,7 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/CTestCustom.cmake CONTENT
 add_library(test_support STATIC support/bench.cpp support/memory_network.cpp support/thread_job.cpp)
 scree_own_target(test_support)
 target_compile_definitions(test_support PUBLIC SCREE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(test_support PUBLIC scree::scree scree_internals scree_dependency::JSON GTest::gtest_main)
+target_link_libraries(test_support PUBLIC scree::scree scree_internals scree_system scree_dependency::JSON GTest::gtest_main)
 
 function(test_program name)
   add_executable(${name} ${ARGN})
@@ -124,7 +124,8 @@ scree_test(random.3 cpu ${tiny} scree-run -n 3 ${random} --gtest_filter=*OnThisJ
 scree_test(random cuda GPUSIM_SEED=10 ${random} --gtest_filter=*InThreads)
 scree_test(random.2 cuda GPUSIM_SEED=11 scree-run -n 2 ${random} --gtest_filter=*OnThisJob)
 
-test_program(program_tests apps/apps_test.cpp runtime/reports_test.cpp runtime/traffic_test.cpp tools/run_test.cpp)
+test_program(program_tests apps/apps_test.cpp runtime/reports_test.cpp runtime/traffic_test.cpp tools/command_line_test.cpp
+  tools/run_test.cpp)
 test_program(uncaught_error runtime/uncaught_error.cpp)
 add_dependencies(program_tests uncaught_error)
 target_compile_definitions(program_tests PRIVATE UNCAUGHT_ERROR="$<TARGET_FILE:uncaught_error>")

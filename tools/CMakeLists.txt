@@ -1,9 +1,7 @@
 # It reads SCREE_TIMEOUT with the library's code but does not link it, because UCX takes signals as soon as it is loaded.
-scree_program(scree-run run/job.cpp run/main.cpp run/process.cpp run/switchboard.cpp
-  ${PROJECT_SOURCE_DIR}/runtime/settings.cpp)
+scree_program(scree-run run/job.cpp run/main.cpp run/process.cpp run/switchboard.cpp)
 target_compile_definitions(scree-run PRIVATE SCREE_VERSION="${PROJECT_VERSION}")
-target_include_directories(scree-run PRIVATE ${PROJECT_SOURCE_DIR}/runtime/include)
-target_link_libraries(scree-run PRIVATE scree_internals)
+target_link_libraries(scree-run PRIVATE scree_settings)
 
 if(SCREE_BUILD_PROGRAMS)
   add_subdirectory(bench)

@@ -9,7 +9,7 @@
 #include <functional>
 
 #include "host/base/text.hpp"
-#include "runtime/topology/discovery.hpp"
+#include "tools/topo/discover/discovery.hpp"
 
 namespace scree::detail::topo {
 

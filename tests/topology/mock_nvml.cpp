@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "runtime/topology/nvml_api.hpp"
+#include "tools/topo/discover/nvml_api.hpp"
 
 namespace scree::detail::nvml {
 

@@ -1,4 +1,4 @@
-#include "runtime/topology/placement.hpp"
+#include "tools/topo/place/placement.hpp"
 
 #include <numeric>
 #include <random>

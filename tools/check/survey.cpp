@@ -10,8 +10,8 @@
 #include "host/transport/rdma_ports.hpp"
 #include "runtime/backend/device.hpp"
 #include "runtime/system/process_limits.hpp"
-#include "runtime/topology/discovery.hpp"
 #include "tools/check/finding.hpp"
+#include "tools/topo/discover/discovery.hpp"
 
 namespace scree::detail::check {
 namespace {

@@ -1,9 +1,12 @@
-if(NOT TARGET scree_topology)
-  return()
-endif()
+# scree-check and the tests link this too.
+add_library(scree_topology STATIC
+  discover/discovery.cpp discover/hwloc_survey.cpp discover/hwloc_tree.cpp discover/nvml_survey.cpp
+  discover/smi_reader.cpp discover/xml_outline.cpp model/pattern.cpp model/scores.cpp place/placement.cpp
+  place/ring_tree_solver.cpp place/search.cpp place/visible_devices.cpp text_file.cpp)
+scree_own_target(scree_topology)
+target_link_libraries(scree_topology PUBLIC scree_internals scree_system PRIVATE scree_dependency::hwloc ${CMAKE_DL_LIBS})
 
 scree_program(scree-topo
   job_file.cpp main.cpp options.cpp replay.cpp report_json.cpp report_svg.cpp report_text.cpp traffic_file.cpp)
-target_compile_options(scree-topo PRIVATE -Og)  # it only parses and prints, and builds in half the time
 target_compile_definitions(scree-topo PRIVATE SCREE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(scree-topo PRIVATE scree_topology scree_dependency::JSON)

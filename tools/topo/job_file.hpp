@@ -1,8 +1,8 @@
 // MAPA's job files: gpus,pattern,arrival,service_time,sensitive,task
 #pragma once
 
-#include "runtime/topology/pattern.hpp"
-#include "runtime/topology/text_file.hpp"
+#include "tools/topo/model/pattern.hpp"
+#include "tools/topo/text_file.hpp"
 
 namespace scree::detail::topo {
 

@@ -5,9 +5,9 @@
 #include <iostream>
 
 #include "host/base/text.hpp"
-#include "runtime/topology/discovery.hpp"
-#include "runtime/topology/visible_devices.hpp"
+#include "tools/topo/discover/discovery.hpp"
 #include "tools/topo/options.hpp"
+#include "tools/topo/place/visible_devices.hpp"
 #include "tools/topo/report.hpp"
 #include "tools/topo/traffic_file.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "host/base/text.hpp"
-#include "runtime/topology/text_file.hpp"
+#include "tools/topo/text_file.hpp"
 
 namespace scree::detail::topo {
 namespace {

@@ -1,7 +1,7 @@
 // The command line of scree-topo.
 #pragma once
 
-#include "runtime/topology/placement.hpp"
+#include "tools/topo/place/placement.hpp"
 
 namespace scree::detail::topo {
 

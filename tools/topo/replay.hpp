@@ -1,8 +1,8 @@
 // Runs jobs through a shared machine in simulated time, first in, first out.
 #pragma once
 
-#include "runtime/topology/placement.hpp"
 #include "tools/topo/job_file.hpp"
+#include "tools/topo/place/placement.hpp"
 
 namespace scree::detail::topo {
 

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "host/base/text.hpp"
-#include "runtime/topology/text_file.hpp"
 #include "tools/topo/report.hpp"
+#include "tools/topo/text_file.hpp"
 
 namespace scree::detail::topo {
 namespace {

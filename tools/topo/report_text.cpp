@@ -2,8 +2,8 @@
 #include <iomanip>
 
 #include "host/base/text.hpp"
-#include "runtime/topology/text_file.hpp"
 #include "tools/topo/report.hpp"
+#include "tools/topo/text_file.hpp"
 
 namespace scree::detail::topo {
 namespace {

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "host/base/text.hpp"
-#include "runtime/topology/topology.hpp"
+#include "tools/topo/model/topology.hpp"
 
 namespace scree::detail::topo {
 namespace {

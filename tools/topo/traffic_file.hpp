@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/topology/pattern.hpp"
-#include "runtime/topology/text_file.hpp"
+#include "tools/topo/model/pattern.hpp"
+#include "tools/topo/text_file.hpp"
 
 namespace scree::detail::topo {
 

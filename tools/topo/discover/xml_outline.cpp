@@ -1,4 +1,4 @@
-#include "runtime/topology/xml_outline.hpp"
+#include "tools/topo/discover/xml_outline.hpp"
 
 namespace scree::detail::topo {
 namespace {

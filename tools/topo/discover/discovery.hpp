@@ -1,8 +1,8 @@
 // Where a Topology comes from.
 #pragma once
 
-#include "runtime/topology/text_file.hpp"
-#include "runtime/topology/topology.hpp"
+#include "tools/topo/model/topology.hpp"
+#include "tools/topo/text_file.hpp"
 
 namespace scree::detail::topo {
 

@@ -1,11 +1,11 @@
-#include "runtime/topology/search.hpp"
+#include "tools/topo/place/search.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <random>
 
-#include "runtime/topology/arranger.hpp"
+#include "tools/topo/place/ring_tree_solver.hpp"
 
 namespace scree::detail::topo {
 namespace {
@@ -28,9 +28,9 @@ class Search {
   Found run() && {
     if (all_links_are_alike()) return {best_, true};
     const bool has_shortcut = pattern_.shape == Shape::ring || pattern_.shape == Shape::tree;
-    if (has_shortcut && pattern_.pes > 4 && candidates_.size() <= Arranger::kMaxCandidates) {
-      Arranger arranger(machine_, candidates_, pattern_.shape);
-      for_each_set([&](const std::vector<int>& picks) { consider(arranger.arrange(set_of(picks))); });
+    if (has_shortcut && pattern_.pes > 4 && candidates_.size() <= RingTreeSolver::kMaxCandidates) {
+      RingTreeSolver solver(machine_, candidates_, pattern_.shape);
+      for_each_set([&](const std::vector<int>& picks) { consider(solver.arrange(set_of(picks))); });
     } else if (count_embeddings() * cost_of_rank() <= kBudget) {
       for_each_set([&](const std::vector<int>& picks) { try_each_order(picks); });
     } else {

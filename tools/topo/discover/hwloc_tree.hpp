@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "runtime/topology/text_file.hpp"
+#include "tools/topo/text_file.hpp"
 
 struct hwloc_topology;
 

@@ -2,16 +2,16 @@
 // answers, so that all the sets of 16 GPUs take a fraction of a second where their orders would take hours.
 #pragma once
 
-#include "runtime/topology/scores.hpp"
+#include "tools/topo/model/scores.hpp"
 
 namespace scree::detail::topo {
 
-class Arranger {
+class RingTreeSolver {
  public:
   /// Memory grows with 2 to the power of the candidates.
   static constexpr int kMaxCandidates = 16;
 
-  Arranger(const Topology& machine, std::vector<int> candidates, Shape shape);
+  RingTreeSolver(const Topology& machine, std::vector<int> candidates, Shape shape);
 
   /// Bit k of `chosen` stands for candidate k. Returns each PE's GPU.
   std::vector<int> arrange(u32 chosen);

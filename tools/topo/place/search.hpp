@@ -1,7 +1,7 @@
 // Finds the best embedding of a pattern in a set of GPUs.
 #pragma once
 
-#include "runtime/topology/scores.hpp"
+#include "tools/topo/model/scores.hpp"
 
 namespace scree::detail::topo {
 

@@ -1,4 +1,4 @@
-#include "runtime/topology/scores.hpp"
+#include "tools/topo/model/scores.hpp"
 
 namespace scree::detail::topo {
 namespace {

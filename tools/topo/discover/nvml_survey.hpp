@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/topology/topology.hpp"
+#include "tools/topo/model/topology.hpp"
 
 namespace scree::detail::topo {
 

@@ -1,7 +1,7 @@
 // MAPA's policies for choosing a job's GPUs on a shared machine.
 #pragma once
 
-#include "runtime/topology/scores.hpp"
+#include "tools/topo/model/scores.hpp"
 
 namespace scree::detail::topo {
 

@@ -1,10 +1,10 @@
-#include "runtime/topology/placement.hpp"
+#include "tools/topo/place/placement.hpp"
 
 #include <algorithm>
 
 #include "host/base/text.hpp"
-#include "runtime/topology/search.hpp"
-#include "runtime/topology/text_file.hpp"
+#include "tools/topo/place/search.hpp"
+#include "tools/topo/text_file.hpp"
 
 namespace scree::detail::topo {
 namespace {

@@ -1,4 +1,4 @@
-#include "runtime/topology/nvml_survey.hpp"
+#include "tools/topo/discover/nvml_survey.hpp"
 
 #include <dlfcn.h>
 
@@ -6,8 +6,8 @@
 #include <map>
 
 #include "host/base/text.hpp"
-#include "runtime/topology/hwloc_survey.hpp"
-#include "runtime/topology/nvml_api.hpp"
+#include "tools/topo/discover/hwloc_survey.hpp"
+#include "tools/topo/discover/nvml_api.hpp"
 
 // An older driver lacks some functions, which is the same as not supporting them.
 #define NVML(function, ...) call<decltype(nvml::function)>(#function __VA_OPT__(, ) __VA_ARGS__)

@@ -1,9 +1,9 @@
-#include "runtime/topology/pattern.hpp"
+#include "tools/topo/model/pattern.hpp"
 
 #include <algorithm>
 
 #include "host/base/text.hpp"
-#include "runtime/topology/text_file.hpp"
+#include "tools/topo/text_file.hpp"
 
 namespace scree::detail::topo {
 

@@ -2,7 +2,7 @@
 // otherwise, and nvidia-smi numbers them in PCI order.
 #pragma once
 
-#include "runtime/topology/scores.hpp"
+#include "tools/topo/model/scores.hpp"
 
 namespace scree::detail::topo {
 

@@ -1,4 +1,4 @@
-#include "runtime/topology/arranger.hpp"
+#include "tools/topo/place/ring_tree_solver.hpp"
 
 #include <algorithm>
 
@@ -27,14 +27,14 @@ void for_each_part(u32 set, int size, int count, u32 taken, const Visit& visit) 
 
 }  // namespace
 
-Arranger::Arranger(const Topology& machine, std::vector<int> candidates, Shape shape)
+RingTreeSolver::RingTreeSolver(const Topology& machine, std::vector<int> candidates, Shape shape)
     : machine_(machine),
       candidates_(std::move(candidates)),
       shape_(shape),
       by_gpu_(candidates_.size() << candidates_.size()),
       by_part_(shape == Shape::tree ? by_gpu_.size() : 0) {}
 
-std::vector<int> Arranger::arrange(u32 chosen) {
+std::vector<int> RingTreeSolver::arrange(u32 chosen) {
   std::vector<int> gpus(std::popcount(chosen));
   int first = std::countr_zero(chosen);
   if (shape_ == Shape::tree) {
@@ -55,7 +55,7 @@ std::vector<int> Arranger::arrange(u32 chosen) {
   return gpus;
 }
 
-Arranger::Best Arranger::path(u32 set, int from) {
+RingTreeSolver::Best RingTreeSolver::path(u32 set, int from) {
   Best& best = by_gpu_[slot(set, from)];
   if (best.bandwidth >= 0) return best;
   u32 stops = set & (set - 1);
@@ -69,12 +69,12 @@ Arranger::Best Arranger::path(u32 set, int from) {
   return best;
 }
 
-inline Arranger::Best Arranger::subtree(u32 set, int parent) {
+inline RingTreeSolver::Best RingTreeSolver::subtree(u32 set, int parent) {
   Best& best = by_gpu_[slot(set, parent)];
   return best.bandwidth >= 0 ? best : best = solve_subtree(set, parent);
 }
 
-Arranger::Best Arranger::solve_subtree(u32 set, int parent) {
+RingTreeSolver::Best RingTreeSolver::solve_subtree(u32 set, int parent) {
   Best best{0, 0};
   for (u32 roots = set; roots != 0; roots &= roots - 1) {
     const int root = std::countr_zero(roots);
@@ -84,7 +84,7 @@ Arranger::Best Arranger::solve_subtree(u32 set, int parent) {
   return best;
 }
 
-Arranger::Best Arranger::subtrees(u32 set, int root) {
+RingTreeSolver::Best RingTreeSolver::subtrees(u32 set, int root) {
   Best& best = by_part_[slot(set, root)];
   if (best.bandwidth >= 0) return best;
   const auto try_left = [&](u32 left) {
@@ -96,7 +96,7 @@ Arranger::Best Arranger::subtrees(u32 set, int root) {
   return best;
 }
 
-void Arranger::lay_out_tree(u32 set, int root, std::size_t pe, std::vector<int>& gpus) {
+void RingTreeSolver::lay_out_tree(u32 set, int root, std::size_t pe, std::vector<int>& gpus) {
   gpus[pe] = candidates_[root];
   const u32 left = subtrees(set, root).choice;
   std::size_t child = 2 * pe + 1;

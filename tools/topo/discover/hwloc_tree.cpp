@@ -1,4 +1,4 @@
-#include "runtime/topology/hwloc_tree.hpp"
+#include "tools/topo/discover/hwloc_tree.hpp"
 
 #include <hwloc.h>
 #include <sys/mman.h>
@@ -9,7 +9,7 @@
 #include <cstdlib>
 
 #include "host/base/text.hpp"
-#include "runtime/topology/xml_outline.hpp"
+#include "tools/topo/discover/xml_outline.hpp"
 
 namespace scree::detail::topo {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <bit>
 
-#include "runtime/topology/pattern.hpp"
-#include "runtime/topology/topology.hpp"
+#include "tools/topo/model/pattern.hpp"
+#include "tools/topo/model/topology.hpp"
 
 namespace scree::detail::topo {
 

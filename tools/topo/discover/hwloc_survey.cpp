@@ -1,4 +1,4 @@
-#include "runtime/topology/hwloc_survey.hpp"
+#include "tools/topo/discover/hwloc_survey.hpp"
 #include "host/base/text.hpp"
 
 #include <hwloc.h>

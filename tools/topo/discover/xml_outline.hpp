@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "runtime/topology/text_file.hpp"
+#include "tools/topo/text_file.hpp"
 
 namespace scree::detail::topo {
 

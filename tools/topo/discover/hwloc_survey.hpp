@@ -1,8 +1,8 @@
 // Finds the GPUs, NICs and NUMA nodes in hwloc's tree.
 #pragma once
 
-#include "runtime/topology/hwloc_tree.hpp"
-#include "runtime/topology/topology.hpp"
+#include "tools/topo/discover/hwloc_tree.hpp"
+#include "tools/topo/model/topology.hpp"
 
 namespace scree::detail::topo {
 

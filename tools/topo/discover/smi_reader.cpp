@@ -1,6 +1,6 @@
 // Pasting loses the tabs and the alignment, so the table is read as words. The GPUs' rows say all that is
 // needed, and the NICs' rows are passed over.
-#include "runtime/topology/smi_reader.hpp"
+#include "tools/topo/discover/smi_reader.hpp"
 
 #include <algorithm>
 #include <map>

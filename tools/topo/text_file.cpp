@@ -1,4 +1,4 @@
-#include "runtime/topology/text_file.hpp"
+#include "tools/topo/text_file.hpp"
 #include "host/base/bytes.hpp"
 #include "host/base/text.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/topology/text_file.hpp"
-#include "runtime/topology/topology.hpp"
+#include "tools/topo/model/topology.hpp"
+#include "tools/topo/text_file.hpp"
 
 namespace scree::detail::topo {
 

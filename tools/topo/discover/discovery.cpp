@@ -1,10 +1,10 @@
-#include "runtime/topology/discovery.hpp"
+#include "tools/topo/discover/discovery.hpp"
 
 #include "host/base/text.hpp"
-#include "runtime/topology/hwloc_survey.hpp"
-#include "runtime/topology/nvml_survey.hpp"
-#include "runtime/topology/smi_reader.hpp"
-#include "runtime/topology/xml_outline.hpp"
+#include "tools/topo/discover/hwloc_survey.hpp"
+#include "tools/topo/discover/nvml_survey.hpp"
+#include "tools/topo/discover/smi_reader.hpp"
+#include "tools/topo/discover/xml_outline.hpp"
 
 namespace scree::detail::topo {
 
