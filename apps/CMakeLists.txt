@@ -1,18 +1,12 @@
 add_library(scree_app STATIC common/app.cpp common/failure.cpp common/memory.cpp)
 scree_own_target(scree_app)
-target_compile_options(scree_app PRIVATE -O0)  # it only parses and prints, and builds in half the time
 target_include_directories(scree_app PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(scree_app PUBLIC scree::scree PRIVATE scree_dependency::CLI11 scree_dependency::JSON)
+target_link_libraries(scree_app PUBLIC scree::scree scree_common PRIVATE scree_dependency::JSON)
 
 foreach(app gups histogram gather)
   scree_program(scree-${app} ${app}/${app}.cu)
   target_link_libraries(scree-${app} PRIVATE scree_app)
 endforeach()
-
-# The apps below start no threads, so they would show ThreadSanitizer nothing that the runtime's tests do not.
-if(SCREE_SANITIZE MATCHES thread)
-  return()
-endif()
 
 add_library(scree_io STATIC
   io/common_file.cpp io/dialect.cpp io/lines.cpp io/output_file.cpp io/shared_text.cpp io/text_stream.cpp

@@ -1,10 +1,5 @@
 #include "runtime/reports.hpp"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <filesystem>
-#include <fstream>
 #include <iomanip>
 #include <nlohmann/json.hpp>
 
@@ -13,12 +8,12 @@
 #include "host/base/bytes.hpp"
 #include "host/base/text.hpp"
 #include "runtime/core.hpp"
+#include "runtime/system/output_file.hpp"
 
 namespace scree::detail {
 namespace {
 
 using Json = nlohmann::ordered_json;
-namespace fs = std::filesystem;
 
 /// Names of nodes are the user's bytes, and need not be UTF-8.
 std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
@@ -128,24 +123,6 @@ std::string trace_events(const Core& core) {
   return writer.events();
 }
 
-/// A device, a pipe or a link is written through. A plain file is replaced only by a complete one.
-bool is_replaced(const std::string& path) {
-  struct stat status {};
-  return lstat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode);
-}
-
-void write_file(const std::string& path, const std::string& contents) {
-  const bool replaced = is_replaced(path);
-  const std::string draft = replaced ? text(path, ".", getpid(), ".part") : path;
-  std::ofstream out(draft, std::ios::binary);
-  out << contents;
-  out.close();
-  if (out && (!replaced || std::rename(draft.c_str(), path.c_str()) == 0)) return;
-  const int error = errno;
-  if (replaced) unlink(draft.c_str());
-  throw Error(text("cannot write ", path, ": ", std::strerror(error)));
-}
-
 std::string stats_file(const Core& core, const std::string& traffic, const std::string& pes) {
   const Config& config = core.config();
   std::string head = dump({{"format", "scree-stats"},
@@ -166,13 +143,8 @@ std::string stats_file(const Core& core, const std::string& traffic, const std::
 }  // namespace
 
 void require_writable(const char* variable, const std::string& path) {
-  std::error_code ignored;
-  const bool is_folder = fs::is_directory(path, ignored);
-  const fs::path needed = is_replaced(path) ? fs::path(path).parent_path() / "." : fs::path(path);
-  if (is_folder || access(needed.c_str(), W_OK) != 0) {
-    throw InputError(
-        text(variable, "=", path, " cannot be written: ", std::strerror(is_folder ? EISDIR : errno)));
-  }
+  if (const OutputFile file(path, true); !file.obstacle().empty())
+    throw InputError(text(variable, "=", path, " cannot be written: ", file.obstacle()));
 }
 
 Bytes report_of(const Core& core) {
@@ -192,9 +164,9 @@ void write_reports(const Core& core, const std::vector<ByteView>& reports) {
     events += string_from(take_part(report));
   }
   const Config& config = core.config();
-  if (!config.stats_file.empty()) write_file(config.stats_file, stats_file(core, traffic, pes));
+  if (!config.stats_file.empty()) OutputFile(config.stats_file, true).commit(stats_file(core, traffic, pes));
   if (!config.trace_file.empty())
-    write_file(config.trace_file, text("{\"traceEvents\":[", events.substr(1), "]}\n"));
+    OutputFile(config.trace_file, true).commit(text("{\"traceEvents\":[", events.substr(1), "]}\n"));
 }
 
 }  // namespace scree::detail

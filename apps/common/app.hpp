@@ -1,18 +1,12 @@
 // What every app has: a command line, a job, a timer and a report.
 #pragma once
 
-#include <chrono>
-#include <cstdint>
-#include <functional>
-#include <memory>
-#include <optional>
-#include <string>
 #include <variant>
-#include <vector>
 
 #include <scree/runtime.hpp>
 
 #include "common/progress.hpp"
+#include "tools/common/command_line.hpp"
 
 namespace app {
 
@@ -33,31 +27,15 @@ struct Result {
 /// The whole number in a word such as kronecker:20 or blobs:1e6, if it has that prefix.
 std::optional<std::uint64_t> count_after(std::string_view prefix, const std::string& word);
 
-class Program {
+class Program : public scree::detail::CommandLine {
  public:
-  /// Has --json, --verify, --help and --version from the start.
-  Program(std::string name, const std::string& description);
-  ~Program();
+  /// Every app has --json and --verify.
+  Program(std::string name, std::string description);
 
-  /// An option that takes a whole number from `least` to `most`, written like 1000000 or 1e6.
-  void count(const std::string& flag, std::uint64_t& value, std::uint64_t least, std::uint64_t most,
-             const std::string& help);
-  void real(const std::string& flag, double& value, double least, double most, const std::string& help);
-  void toggle(const std::string& flag, bool& value, const std::string& help);
+  bool json() const { return json_; }
+  bool verify() const { return verify_; }
 
-  // With no dash in `flag`, these three are arguments that go by position.
-  void word(const std::string& flag, std::string& value, const std::string& placeholder,
-            const std::string& help);
-  void words(const std::string& flag, std::vector<std::string>& values, const std::string& help);
-  void choice(const std::string& flag, std::string& value, const std::vector<std::string>& choices,
-              const std::string& help);
-
-  void require(const std::string& flag);
-  bool given(const std::string& flag) const;
-  bool json() const;
-  bool verify() const;
-
-  /// Says what is going on, if standard error is a terminal.
+  /// Says what is going on, if standard error is a terminal. An empty stage clears the line.
   void progress(const std::string& stage) const;
   /// The same for loops: a stage whose numbers alone change is shown ten times a second at most.
   Progress ticker() const;
@@ -66,8 +44,10 @@ class Program {
   int main(int argc, char** argv, const std::function<Result(scree::Runtime&)>& body) noexcept;
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  int conclude(const scree::Runtime& rt, const Result& result) const;
+
+  bool json_ = false, verify_ = false;
+  const bool shows_progress_;
 };
 
 /// Collective. The seconds that `work()` takes on the slowest PE.
@@ -76,8 +56,7 @@ double timed(scree::Runtime& rt, const Work& work) {
   rt.barrier();
   const auto start = std::chrono::steady_clock::now();
   work();
-  const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-  return rt.all_reduce(took.count(), scree::Op::max);
+  return rt.all_reduce(scree::detail::seconds_in(std::chrono::steady_clock::now() - start), scree::Op::max);
 }
 
 /// Collective. The seconds that one epoch of `body` takes on the slowest PE, through finish().

@@ -1,6 +1,6 @@
 #include "common/failure.hpp"
 
-#include <optional>
+#include "runtime/system/output_file.hpp"
 
 namespace app {
 
@@ -10,10 +10,12 @@ void together(scree::Runtime& rt, const std::function<void()>& work) {
     work();
   } catch (const Failure& failure) {
     own = failure;
-  } catch (const scree::InputError& error) {  // a buffer that does not fit
+  } catch (const scree::InputError& error) {  // A buffer does not fit.
     own = Failure(error.what(), BadInput::kStatus);
+  } catch (const scree::detail::WriteError& error) {
+    own = Failure(error.what());
   } catch (const std::bad_alloc&) {
-    own = Failure(concat("PE ", rt.pe(), " is out of memory"));
+    own = Failure(text("PE ", rt.pe(), " is out of memory"));
   }
 
   const int first = rt.all_reduce(own ? rt.pe() : rt.n_pes(), scree::Op::min);

@@ -1,14 +1,13 @@
 // Errors that end an app with one message, however many PEs it has.
 #pragma once
 
-#include <functional>
-#include <sstream>
-#include <stdexcept>
-#include <string>
-
 #include <scree/runtime.hpp>
 
+#include "host/base/text.hpp"
+
 namespace app {
+
+using scree::detail::text;
 
 /// Program::main prints it on PE 0 only, so it must be thrown on every PE. Throw it inside together() unless
 /// all PEs are sure to.
@@ -32,12 +31,5 @@ class BadInput : public Failure {
 /// Collective. Runs `work`, which makes no collective call. If it fails or runs out of memory on any PE,
 /// every PE throws the Failure of the lowest such PE.
 void together(scree::Runtime& rt, const std::function<void()>& work);
-
-template <class... Parts>
-std::string concat(const Parts&... parts) {
-  std::ostringstream text;
-  (text << ... << parts);
-  return text.str();
-}
 
 }  // namespace app

@@ -1,30 +1,16 @@
 // Random numbers, buffers and sums for the apps' kernels.
 #pragma once
 
-#include <cstdint>
 #include <numeric>
 
 #include <scree/scree.hpp>
 
+#include "tools/common/random.hpp"
+
 namespace app {
 
-/// Number `i` of a stream, by the SplitMix64 generator. Any thread can draw any of them.
-SCREE_FN inline std::uint64_t draw(std::uint64_t stream, std::uint64_t i) {
-  std::uint64_t x = ((stream << 44) + i + 1) * 0x9e3779b97f4a7c15;
-  x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
-  x = (x ^ x >> 27) * 0x94d049bb133111eb;
-  return x ^ x >> 31;
-}
-
-/// Number `i` of a stream, mapped to [0, range) without a division.
-SCREE_FN inline std::uint64_t pick(std::uint64_t range, std::uint64_t stream, std::uint64_t i) {
-  const std::uint64_t random = draw(stream, i);
-#ifdef __CUDA_ARCH__
-  return __umul64hi(random, range);
-#else
-  return static_cast<std::uint64_t>(static_cast<__uint128_t>(random) * range >> 64);
-#endif
-}
+using scree::detail::draw;
+using scree::detail::pick;
 
 /// A random number mapped to [0, 1).
 SCREE_FN inline double fraction(std::uint64_t random) { return static_cast<double>(random >> 11) * 0x1p-53; }

@@ -1,30 +1,27 @@
 #include "common/memory.hpp"
 
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <climits>
 #include <iomanip>
 
 #include "common/failure.hpp"
+#include "runtime/system/process_limits.hpp"
 
 namespace app {
 
 void require_memory(scree::Runtime& rt, double total_bytes, const std::string& what) {
-  char host[HOST_NAME_MAX + 1] = {};
-  gethostname(host, HOST_NAME_MAX);
   // This is read before the collective, after which other PEs of the machine may begin to take their shares.
   const auto available = static_cast<double>(scree::Runtime::available_host_memory());
-  const std::size_t machine = std::hash<std::string>()(host);
+  const std::size_t machine = std::hash<std::string>()(scree::detail::host_name());
   const std::vector<std::size_t> machines = rt.all_gather(machine);
   const auto pes_here = static_cast<double>(std::count(machines.begin(), machines.end(), machine));
 
   const double needed = total_bytes * pes_here / rt.n_pes();
   together(rt, [&] {
     if (needed <= available) return;
-    throw BadInput(concat(what, " needs about ", std::fixed, std::setprecision(1), needed / 1e9,
-                          " GB of memory on a machine that has ", available / 1e9, " GB available"));
+    throw BadInput(text(what, " needs about ", std::fixed, std::setprecision(1), needed / 1e9,
+                        " GB of memory on a machine that has ", available / 1e9, " GB available"));
   });
 }
 

@@ -42,7 +42,7 @@ class RowBuilder {
     constexpr size_t kBatch = 1 << 16;
     const size_t most = rt_.all_reduce(count, scree::Op::max);
     for (size_t first = 0; first < most; first += kBatch) {
-      progress(app::concat("distributing edges, ", 100 * first / most, '%'));
+      progress(app::text("distributing edges, ", 100 * first / most, '%'));
       for (size_t i = first; i < std::min(first + kBatch, count); ++i) add_arcs(i);
       const app::Exchange exchange(rt_, outgoing_.size(),
                                    [&](size_t i) { return ref_.owner(outgoing_[i].from); });
@@ -73,8 +73,8 @@ class RowBuilder {
     size_t arcs = 0;
     for (const std::vector<Arc>& batch : batches_) arcs += batch.size();
     if (arcs > UINT32_MAX)
-      throw app::BadInput(app::concat("PE ", rt_.pe(), " has ", arcs, " arcs, but the limit is ", UINT32_MAX,
-                                      "; use more PEs"));
+      throw app::BadInput(app::text("PE ", rt_.pe(), " has ", arcs, " arcs, but the limit is ", UINT32_MAX,
+                                    "; use more PEs"));
 
     offsets_.resize(graph_.local_vertices() + 1);
     for (const std::vector<Arc>& batch : batches_) {

@@ -80,8 +80,8 @@ class Job {
     const auto at = std::lower_bound(ids.begin(), ids.end(), id);
     const bool is_here = at != ids.end() && *at == id;
     if (sum(is_here ? 1 : 0) == 0)
-      throw app::BadInput(app::concat("--source ", id, ": ", options_.file, options_.generate,
-                                      " has no such vertex; its smallest id is ", smallest));
+      throw app::BadInput(app::text("--source ", id, ": ", options_.file, options_.generate,
+                                    " has no such vertex; its smallest id is ", smallest));
     add("source", id);
     return static_cast<Vertex>(sum(is_here ? graph_.ref().vertex(at - ids.begin()) : 0));
   }

@@ -40,7 +40,7 @@ void Numbering::number_ids(scree::Runtime& rt, const Edges& edges, Graph& graph)
   const app::Ranking ranking = app::rank_keys(rt, ids);
   if (ranking.distinct > io::kMaxVertices)
     throw app::BadInput(
-        app::concat("the graph has ", ranking.distinct, " vertices, but the limit is ", io::kMaxVertices));
+        app::text("the graph has ", ranking.distinct, " vertices, but the limit is ", io::kMaxVertices));
 
   for (size_t i = 0; i < ids.size(); ++i) slots_[find(ids[i])].vertex = static_cast<Vertex>(ranking.ranks[i]);
   graph.ids = rt.array<uint64_t>(ranking.distinct, graph.layout);

@@ -44,9 +44,9 @@ std::optional<Kronecker> Options::generator() const {
   if (generate.empty()) return std::nullopt;
   const std::optional<std::uint64_t> scale = app::count_after("kronecker:", generate);
   if (!scale || *scale > Kronecker::kMaxScale)
-    throw app::BadInput(app::concat("--generate ", generate,
-                                    ": expected kronecker:SCALE, with a scale from 0 to ",
-                                    Kronecker::kMaxScale));
+    throw app::BadInput(app::text("--generate ", generate,
+                                  ": expected kronecker:SCALE, with a scale from 0 to ",
+                                  Kronecker::kMaxScale));
   return Kronecker{static_cast<unsigned>(*scale), kronecker.edge_factor, kronecker.seed};
 }
 

@@ -1,8 +1,9 @@
 #include "io/dialect.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
+
+#include "tools/common/csv.hpp"
 
 namespace io {
 namespace {
@@ -10,10 +11,7 @@ namespace {
 template <class T>
 std::optional<T> parse_all(std::string_view field) {
   if (field.starts_with('+') && !field.starts_with("+-")) field.remove_prefix(1);
-  T value{};
-  const auto [end, error] = std::from_chars(field.data(), field.data() + field.size(), value);
-  if (error != std::errc{} || end != field.data() + field.size()) return std::nullopt;
-  return value;
+  return scree::detail::to_number<T>(field);
 }
 
 /// Whether it is a whole number with `mark` between groups of three digits, like 12,345.
@@ -82,13 +80,6 @@ struct NumberCensus {
   std::size_t score() const { return 2 * numbers + with_comma; }
 };
 
-/// The index of the quote that closes the one at the start of `text`, or npos.
-std::size_t closing_quote(std::string_view text) {
-  std::size_t at = text.find('"', 1);
-  while (at != std::string_view::npos && text.substr(at).starts_with("\"\"")) at = text.find('"', at + 2);
-  return at;
-}
-
 }  // namespace
 
 std::optional<std::uint64_t> to_whole(std::string_view field) {
@@ -137,12 +128,9 @@ bool Dialect::try_split(std::string_view text, Fields& fields) const {
   while (!text.empty()) {
     while (!text.empty() && is_blank(text[0]) && (by_blanks || text[0] != separator)) text.remove_prefix(1);
     const bool quoted = text.starts_with('"');
-    const std::size_t close = quoted ? closing_quote(text) : 0;
-    if (close == std::string_view::npos) return false;
-    const std::size_t end = std::find_if(text.begin() + close, text.end(), separates) - text.begin();
-    if (quoted && !trimmed(text.substr(close + 1, end - close - 1)).empty()) return false;
-    fields.push_back(trimmed(quoted ? text.substr(1, close - 1) : text.substr(0, end)));
-    text.remove_prefix(std::min(end + 1, text.size()));
+    const auto [inside, bare] = scree::detail::CsvField::take(text, separates);
+    if (quoted && !trimmed(bare).empty()) return false;
+    fields.push_back(trimmed(quoted ? inside : bare));
   }
   while (!fields.empty() && fields.back().empty()) fields.pop_back();
   return true;
@@ -150,14 +138,14 @@ bool Dialect::try_split(std::string_view text, Fields& fields) const {
 
 void Dialect::split(const Line& line, Fields& fields) const {
   if (!try_split(line.text, fields))
-    line.refuse("a quote is not closed at the end of its field in ", shown(line.text));
+    line.refuse("a quote is not closed at the end of its field in ", excerpt(line.text));
 }
 
 double Dialect::number(const Line& line, std::string_view field, std::string_view what) const {
   const std::optional<double> value = to_finite(field);
-  if (!value) line.refuse(what, " is ", shown(field), ", which is not a finite number");
+  if (!value) line.refuse(what, " is ", excerpt(field), ", which is not a finite number");
   if (is_grouped(field, decimal_comma ? '.' : ',')) {
-    line.refuse(what, " is ", shown(field),
+    line.refuse(what, " is ", excerpt(field),
                 ", which may have decimals or thousands; write it without grouping, ",
                 "and with the file's decimal ", decimal_comma ? "comma" : "point");
   }

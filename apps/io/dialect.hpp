@@ -1,8 +1,6 @@
 // How a file separates its fields and writes its numbers.
 #pragma once
 
-#include <optional>
-
 #include "io/lines.hpp"
 
 namespace io {

@@ -9,8 +9,7 @@ namespace {
 
 /// The letter that a line starts with, in lower case, or 0 if it starts with a longer word.
 char kind_of_line(const Fields& words) {
-  if (words.empty() || words[0].size() != 1) return 0;
-  return static_cast<char>(std::tolower(static_cast<unsigned char>(words[0][0])));
+  return !words.empty() && words[0].size() == 1 ? lower_case(words[0])[0] : '\0';
 }
 
 /// The "p" line or the first edge. It may come after a title, but not after numbers.
@@ -44,7 +43,7 @@ void read_dimacs(GraphReader& reader) {
   const Fields sizes = reader.words(*start);
   const bool declares = kind_of_line(sizes) == 'p';
   if (declares && sizes.size() != 4)
-    start->refuse("expected \"p sp VERTICES ARCS\", not ", shown(start->text));
+    start->refuse("expected \"p sp VERTICES ARCS\", not ", excerpt(start->text));
   if (declares) reader.declare_vertices(*start, sizes[2], "DIMACS");
   const std::uint64_t arcs = declares ? GraphReader::whole(*start, sizes[3], "the number of arcs") : 0;
 
@@ -54,7 +53,7 @@ void read_dimacs(GraphReader& reader) {
     if (kind == 'c') return;
     if (kind == 'p') line.refuse("there may be one \"p\" line, before the arcs");
     if ((kind != 'a' && kind != 'e') || words.size() < 3)
-      line.refuse("expected \"a FROM TO WEIGHT\", not ", shown(line.text));
+      line.refuse("expected \"a FROM TO WEIGHT\", not ", excerpt(line.text));
     reader.graph.edges.push_back({reader.vertex(line, words[1]), reader.vertex(line, words[2]),
                                   words.size() > 3 ? reader.weight(line, words[3]) : 1});
   });

@@ -152,7 +152,7 @@ double EdgeColumns::weight_of(const Line& line) const {
 Edge EdgeColumns::parse(const Line& line) {
   reader_.dialect.split(line, fields_);
   if (fields_.size() <= std::max(layout_.from, layout_.to))
-    line.refuse("expected two vertices, not ", shown(line.text));
+    line.refuse("expected two vertices, not ", excerpt(line.text));
   return {reader_.vertex(line, fields_[layout_.from]), reader_.vertex(line, fields_[layout_.to]),
           weight_of(line)};
 }

@@ -26,7 +26,7 @@ const Fields& GraphReader::words(const Line& line) {
 std::uint64_t GraphReader::whole(const Line& line, std::string_view field, std::string_view what) {
   const std::optional<std::uint64_t> value = to_whole(field);
   if (!value)
-    line.refuse(what, " is ", shown(field), ", not a whole number from 0 to 2^64 - 1 in plain digits");
+    line.refuse(what, " is ", excerpt(field), ", not a whole number from 0 to 2^64 - 1 in plain digits");
   return *value;
 }
 

@@ -4,33 +4,6 @@
 
 namespace io {
 
-std::string_view trimmed(std::string_view text) {
-  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
-  return text;
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return lower;
-}
-
-std::string shown(std::string_view text) {
-  constexpr std::size_t kMost = 40;
-  const auto continues_character = [](char c) { return (c & 0xc0) == 0x80; };
-  std::size_t size = std::min(text.size(), kMost);
-  while (size > 0 && size < text.size() && continues_character(text[size])) --size;
-
-  constexpr char kHex[] = "0123456789abcdef";
-  std::string quoted = "\"";
-  for (const char c : text.substr(0, size)) {
-    const bool control = std::iscntrl(static_cast<unsigned char>(c)) != 0;
-    quoted += control ? std::string{'\\', 'x', kHex[c >> 4], kHex[c & 15]} : std::string{c};
-  }
-  return quoted + (size < text.size() ? "...\"" : "\"");
-}
-
 bool starts_with_spreadsheet_error(std::string_view text) {
   constexpr std::string_view kErrors[] = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"};
   return std::any_of(std::begin(kErrors), std::end(kErrors),

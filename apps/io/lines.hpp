@@ -1,14 +1,12 @@
 // Lines of a file, which know where they are from.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "common/failure.hpp"
 
 namespace io {
+
+using scree::detail::excerpt;
+using scree::detail::lower_case;
 
 inline constexpr std::size_t kMaxLineBytes = 64 << 20;
 
@@ -17,10 +15,7 @@ inline constexpr char kBlanks = ' ';
 
 inline bool is_blank(char c) { return c == ' ' || c == '\t'; }
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
-std::string_view trimmed(std::string_view text);
-std::string lower_case(std::string_view text);
-/// For a message: in quotes, shortened, and with control characters spelt out.
-std::string shown(std::string_view text);
+inline std::string_view trimmed(std::string_view text) { return scree::detail::trimmed(text, is_blank); }
 
 struct Line {
   std::string_view path, text;
@@ -29,7 +24,7 @@ struct Line {
   /// Throws BadInput that names the file and the line.
   template <class... Parts>
   [[noreturn]] void refuse(const Parts&... cause) const {
-    throw app::BadInput(app::concat(path, ':', number, ": ", cause...));
+    throw app::BadInput(app::text(path, ':', number, ": ", cause...));
   }
 
   /// Whether it starts with #, % or //. A spreadsheet's #N/A or #REF! is a value.

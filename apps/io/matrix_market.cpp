@@ -28,7 +28,7 @@ struct Banner {
                             const char* names) {
       std::string lower = lower_case(word);
       if (std::find(known.begin(), known.end(), lower) == known.end())
-        line.refuse("the banner says ", shown(word), ", and a graph needs ", names);
+        line.refuse("the banner says ", excerpt(word), ", and a graph needs ", names);
       return lower;
     };
     one_of(words[1], {"matrix"}, "matrix");
@@ -65,7 +65,7 @@ void read_matrix_market(GraphReader& reader) {
   const auto header = std::find_if(top + 1, end, std::mem_fn(&Line::has_content));
   if (header == end) reader.text.refuse_for_lack_of("line of sizes");
   const Fields sizes = reader.words(*header);
-  if (sizes.size() != 3) header->refuse("expected \"ROWS COLUMNS ENTRIES\", not ", shown(header->text));
+  if (sizes.size() != 3) header->refuse("expected \"ROWS COLUMNS ENTRIES\", not ", excerpt(header->text));
   reader.declare_vertices(*header, sizes[0], "Matrix Market");
   if (GraphReader::whole(*header, sizes[1], "the number of columns") != reader.graph.vertices.count)
     header->refuse("the matrix is ", sizes[0], " by ", sizes[1], ", and that of a graph is square");
@@ -76,7 +76,7 @@ void read_matrix_market(GraphReader& reader) {
   reader.text.for_each_line(header->number + 1, kBlanks, [&](const Line& line) {
     const Fields& words = reader.words(line);
     if (words.size() < (weighted ? 3 : 2))
-      line.refuse("expected \"ROW COLUMN", weighted ? " VALUE" : "", "\", not ", shown(line.text));
+      line.refuse("expected \"ROW COLUMN", weighted ? " VALUE" : "", "\", not ", excerpt(line.text));
     const Edge edge{reader.vertex(line, words[0]), reader.vertex(line, words[1]),
                     weighted ? reader.weight(line, words[2]) : 1};
     if (negates_lengths && edge.weight != 0)

@@ -206,7 +206,7 @@ void read_metis(GraphReader& reader) {
   const std::optional<MetisHeader> header = parse_metis_header(reader, *first);
   if (!header)
     first->refuse("expected the METIS header \"VERTICES EDGES [FORMAT [CONSTRAINTS]]\", not ",
-                  shown(first->text));
+                  excerpt(first->text));
   reader.pass_over_titles(*first);
   reader.declare_vertices(*first, reader.words(*first)[0], "METIS");
   reader.graph.undirected = true;

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <map>
-#include <span>
+
+#include "tools/common/csv.hpp"
 
 namespace io {
 namespace {
@@ -101,14 +102,13 @@ void refuse_if_one_column_of_decimals(const Row& above, std::span<const Row> dat
   if (above.cells.size() != 1 || above.above_gap || data.empty() ||
       !std::all_of(data.begin(), data.end(), may_be_one_number))
     return;
-  data[0].line->refuse(shown(data[0].line->text), " may be two numbers or one with a decimal comma; ",
+  data[0].line->refuse(excerpt(data[0].line->text), " may be two numbers or one with a decimal comma; ",
                        "name two columns in the header, or use a decimal point");
 }
 
 /// On one line, to fit in messages and reports.
 std::string name_in(std::string_view cell) {
-  std::string name(cell);
-  for (std::size_t at = 0; (at = name.find("\"\"", at)) != std::string::npos; ++at) name.erase(at, 1);
+  std::string name = scree::detail::undoubled(cell);
   std::replace(name.begin(), name.end(), '\n', ' ');
   return name;
 }
@@ -141,7 +141,7 @@ PointColumns::PointColumns(const std::vector<Line>& lines, const Dialect& dialec
   }
   for (std::size_t k = 0; k < width; ++k) {
     const std::string_view name = header != nullptr ? (*header)[k] : "";
-    names.push_back(name.empty() ? app::concat("column ", k + 1) : name_in(name));
+    names.push_back(name.empty() ? app::text("column ", k + 1) : name_in(name));
   }
 
   used = numeric_columns(data, width);
@@ -158,7 +158,7 @@ void PointColumns::select(std::string_view path, const std::vector<std::string>&
     const std::uint64_t column =
         named != names.end() ? named - names.begin() : to_whole(name).value_or(0) - 1;
     if (column >= names.size())
-      throw app::BadInput(app::concat(path, ": none of the ", names.size(), " columns is ", shown(name)));
+      throw app::BadInput(app::text(path, ": none of the ", names.size(), " columns is ", excerpt(name)));
     used.push_back(column);
   }
 }

@@ -81,7 +81,7 @@ void SequenceFile::take_bases(std::string_view text, std::vector<Base>& bases) {
   for (const char& letter : text) {
     const Base base = kMeanings[static_cast<unsigned char>(letter)];
     if (base == kForeign) {
-      at(line_).refuse("the first character of ", shown({&letter, std::to_address(text.end())}),
+      at(line_).refuse("the first character of ", excerpt({&letter, std::to_address(text.end())}),
                        " is not a base of DNA or RNA");
     }
     if (base != kSpacing) bases.push_back(base);

@@ -34,7 +34,7 @@ void SharedSequences::fill(std::size_t size) {
 }
 
 std::optional<std::vector<Base>> SharedSequences::next_turn() {
-  options_.progress(app::concat("reading, ", dealt_ / 1'000'000, " M bases so far"));
+  options_.progress(app::text("reading, ", dealt_ / 1'000'000, " M bases so far"));
   const std::size_t n_pes = rt_.n_pes(), readers = rt_.all_reduce(paths_.empty() ? 0 : 1, scree::Op::sum);
   const std::size_t most = n_pes * options_.piece_bytes / std::max<std::size_t>(readers, 1);
   app::together(rt_, [&] { fill(most + overlap_); });

@@ -55,7 +55,7 @@ void SharedText::open_on_every_pe() {
   if (size_ == 0 || !rt_.broadcast(stream_ && stream_->is_plain(), 0)) return;
   offset_ = rt_.broadcast(stream_ ? stream_->mark_bytes() : 0, 0);
   app::together(rt_, [&] {
-    file_ = File(open(path_.c_str(), O_RDONLY | O_CLOEXEC));
+    file_ = Descriptor(open(path_.c_str(), O_RDONLY | O_CLOEXEC));
     if (!file_) throw app::BadInput(path_ + ": " + system_cause());
   });
 }
@@ -143,7 +143,7 @@ void SharedText::deal_pieces(char separator) {
 }
 
 std::optional<std::vector<Line>> SharedText::next_turn(char separator) {
-  options_.progress(app::concat("reading ", path_, ", line ", lines_.total() + 1));
+  options_.progress(app::text("reading ", path_, ", line ", lines_.total() + 1));
   if (file_) read_own_piece(separator);
   if (!file_) deal_pieces(separator);
   if (rt_.all_reduce(piece_.size(), scree::Op::max) == 0) return std::nullopt;

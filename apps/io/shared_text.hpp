@@ -59,7 +59,7 @@ class SharedText {
   bool stream_ended_ = false;
 
   // While the PEs read for themselves.
-  File file_;
+  Descriptor file_;
   std::uint64_t offset_ = 0, size_ = 0;
 };
 

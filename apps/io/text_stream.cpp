@@ -1,7 +1,6 @@
 #include "io/text_stream.hpp"
 
 #include <fcntl.h>
-#include <iconv.h>
 #include <zlib.h>
 
 #include "common/failure.hpp"
@@ -20,11 +19,7 @@ struct Signature {
   std::size_t offset = 0;
 };
 
-constexpr std::string_view kGzipStart = "\x1f\x8b", kUtf8Mark = "\xef\xbb\xbf";
-constexpr Signature kEncodings[] = {{"\xff\xfe\0\0"sv, "UTF-32"},
-                                    {"\0\0\xfe\xff"sv, "UTF-32"},
-                                    {"\xff\xfe", "UTF-16"},
-                                    {"\xfe\xff", "UTF-16"}};
+constexpr std::string_view kGzipStart = "\x1f\x8b";
 constexpr Signature kPackages[] = {{"PK\x03\x04", "a zip archive or a workbook"},
                                    {"1AY&SY", "compressed with bzip2", 4},
                                    {"\xfd\x37zXZ", "compressed with xz"},
@@ -32,10 +27,6 @@ constexpr Signature kPackages[] = {{"PK\x03\x04", "a zip archive or a workbook"}
                                    {kGzipStart, "compressed twice"},
                                    {"ustar\0"sv, "a tar archive", 257},
                                    {"ustar  \0"sv, "a tar archive", 257}};
-
-bool bears(std::string_view bytes, const Signature& signature) {
-  return bytes.size() >= signature.offset && bytes.substr(signature.offset).starts_with(signature.bytes);
-}
 
 }  // namespace
 
@@ -102,36 +93,6 @@ class TextStream::Gunzip {
   bool between_members_ = false;
 };
 
-class TextStream::Recode {
- public:
-  Recode(const std::string& path, const char* encoding)
-      : name_(path + ": the " + encoding + " text"), state_(iconv_open("UTF-8", encoding)) {
-    if (reinterpret_cast<std::intptr_t>(state_) == -1)
-      throw BadInput(name_ + " cannot be converted on this system; save it as UTF-8");
-  }
-  Recode(const Recode&) = delete;
-  Recode& operator=(const Recode&) = delete;
-  ~Recode() { iconv_close(state_); }
-
-  /// An empty block is the end.
-  std::string convert(const std::string& block) {
-    if (block.empty() && !rest_.empty()) throw BadInput(name_ + " ends in the middle of a character");
-    rest_ += block;
-    std::string text(2 * rest_.size(), '\0');
-    char *from = rest_.data(), *to = text.data();
-    std::size_t unread = rest_.size(), room = text.size();
-    if (iconv(state_, &from, &unread, &to, &room) == static_cast<std::size_t>(-1) && errno != EINVAL)
-      throw BadInput(name_ + " is damaged");
-    rest_.erase(0, rest_.size() - unread);
-    text.resize(text.size() - room);
-    return text;
-  }
-
- private:
-  std::string name_, rest_;
-  iconv_t state_;
-};
-
 TextStream::TextStream(std::string path)
     : path_(std::move(path)),
       file_(path_ == "-" ? dup(STDIN_FILENO) : open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
@@ -142,21 +103,17 @@ TextStream::TextStream(std::string path)
     ahead_ = gunzip_->read();
   }
 
-  for (const Signature& encoding : kEncodings) {
-    if (!bears(ahead_, encoding)) continue;
-    recode_ = std::make_unique<Recode>(path_, encoding.name);
-    return;
-  }
-  refuse_unless_text();
-  if (ahead_.starts_with(kUtf8Mark)) mark_bytes_ = kUtf8Mark.size();
-  ahead_.erase(0, mark_bytes_);
+  encoding_ = scree::detail::Encoding::of(ahead_);
+  if (encoding_.unit_bytes == 1) refuse_unless_text();
+  ahead_.erase(0, mark_bytes());
 }
 
 TextStream::~TextStream() = default;
 
 void TextStream::refuse_unless_text() const {
   for (const Signature& package : kPackages) {
-    if (bears(ahead_, package))
+    if (ahead_.size() >= package.offset &&
+        ahead_.compare(package.offset, package.bytes.size(), package.bytes) == 0)
       throw BadInput(path_ + ": this is " + package.name + ", and only text or gzipped text can be read");
   }
   if (ahead_.find('\0') < ahead_.find_first_of("\r\n"))
@@ -182,10 +139,23 @@ std::string TextStream::read_bytes() {
   return gunzip_ ? gunzip_->read() : read_file();
 }
 
+/// An empty block is the end.
+std::string TextStream::decoded(const std::string& block) {
+  constexpr std::size_t kLongestCharacter = 4;
+  std::string_view rest = undecoded_ += block;
+  const std::wstring characters = decode(rest, encoding_, false);
+  if (rest.size() >= kLongestCharacter || (block.empty() && !rest.empty())) {
+    throw BadInput(app::text(path_, ": the UTF-", 8 * encoding_.unit_bytes, " text ",
+                             block.empty() ? "ends in the middle of a character" : "is damaged"));
+  }
+  undecoded_.erase(0, undecoded_.size() - rest.size());
+  return scree::detail::to_utf8(characters);
+}
+
 bool TextStream::read(std::string& text) {
   const std::string bytes = read_bytes();
   const std::size_t from = text.size();
-  text += recode_ ? recode_->convert(bytes) : bytes;
+  text += encoding_.unit_bytes == 1 ? bytes : decoded(bytes);
   if (text.size() > from) unify_line_ends(text, from, std::exchange(after_cr_, text.back() == '\r'));
   return !bytes.empty();
 }

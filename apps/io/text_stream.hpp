@@ -1,13 +1,13 @@
 // Reads a file or a pipe from start to end as text.
 #pragma once
 
-#include <cstdint>
-#include <memory>
-#include <string>
-
-#include "io/file.hpp"
+#include "runtime/system/descriptor.hpp"
+#include "tools/common/decoding.hpp"
 
 namespace io {
+
+using scree::detail::Descriptor;
+using scree::detail::system_cause;
 
 /// Turns CRLF and CR into LF, from `from` on. `after_cr` says whether the text before ended in CR.
 void unify_line_ends(std::string& text, std::size_t from = 0, bool after_cr = false);
@@ -24,25 +24,25 @@ class TextStream {
   bool read(std::string& text);
 
   /// Whether the file's bytes are the text itself, from offset mark_bytes() on.
-  bool is_plain() const { return !gunzip_ && !recode_; }
-  std::uint64_t mark_bytes() const { return mark_bytes_; }
+  bool is_plain() const { return !gunzip_ && encoding_.unit_bytes == 1; }
+  std::uint64_t mark_bytes() const { return encoding_.mark.size(); }
   /// Goes on from the start of a line of a plain, regular file.
   void seek(std::uint64_t offset);
 
  private:
   class Gunzip;
-  class Recode;
 
   std::string read_file();
   std::string read_bytes();
+  std::string decoded(const std::string& block);
   void refuse_unless_text() const;
 
   std::string path_;
-  File file_;
+  Descriptor file_;
   std::unique_ptr<Gunzip> gunzip_;
-  std::unique_ptr<Recode> recode_;
-  std::string ahead_;  // bytes that the constructor has looked at
-  std::uint64_t mark_bytes_ = 0;
+  scree::detail::Encoding encoding_;
+  std::string ahead_;      // The constructor has looked at these bytes.
+  std::string undecoded_;  // A block may end in the middle of a character.
   bool after_cr_ = false;
 };
 

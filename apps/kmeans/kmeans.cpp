@@ -23,7 +23,7 @@ class Run {
   Clustering finish(double to_beat, const app::Progress& progress) {
     seed(progress);
     for (double before = HUGE_VAL;; before = result_.inertia) {
-      progress(app::concat("iteration ", ++result_.iterations));
+      progress(app::text("iteration ", ++result_.iterations));
       assign();
       const auto left = static_cast<double>(settings_.iterations - result_.iterations);
       if (result_.converged || left == 0 || result_.inertia - left * (before - result_.inertia) > to_beat)
@@ -47,11 +47,11 @@ class Run {
     steps_.reset();
     std::vector<double> center;
     for (uint64_t k = 0; k < settings_.clusters; ++k) {
-      progress(app::concat("seed ", k + 1));
+      progress(app::text("seed ", k + 1));
       center = draw_point(center);
       if (center.empty())
         throw app::BadInput(
-            app::concat("--clusters ", settings_.clusters, ": the number of distinct points is only ", k));
+            app::text("--clusters ", settings_.clusters, ": the number of distinct points is only ", k));
       result_.centers.insert(result_.centers.end(), center.begin(), center.end());
     }
   }
@@ -122,9 +122,9 @@ Clustering cluster(scree::Runtime& rt, const io::Points& points, const Settings&
   const uint64_t count = rt.all_reduce(points.rows.size(), scree::Op::sum);
   if (settings.clusters > count)
     throw app::BadInput(
-        app::concat("--clusters ", settings.clusters, ": the number of points is only ", count));
+        app::text("--clusters ", settings.clusters, ": the number of points is only ", count));
   if (rt.all_reduce(points.rows.empty() ? 0 : points.rows.back(), scree::Op::max) > kMaxRows)
-    throw app::BadInput(app::concat("there may be at most ", kMaxRows, " rows"));
+    throw app::BadInput(app::text("there may be at most ", kMaxRows, " rows"));
 
   // Sums arrive in no fixed order. A run must beat the best by more than their rounding.
   constexpr double kClearlyLess = 1 - 1e-9;
@@ -133,7 +133,7 @@ Clustering cluster(scree::Runtime& rt, const io::Points& points, const Settings&
   best.inertia = HUGE_VAL;
   for (uint64_t number = 1; number <= settings.restarts; ++number) {
     const auto report = [&](const std::string& stage) {
-      progress(app::concat("run ", number, " of ", settings.restarts, ", ", stage));
+      progress(app::text("run ", number, " of ", settings.restarts, ", ", stage));
     };
     Clustering result = Run(rt, points, settings, steps, number).finish(best.inertia, report);
     if (result.inertia >= kClearlyLess * best.inertia) continue;

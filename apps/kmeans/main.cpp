@@ -38,8 +38,8 @@ struct Options {
 io::Points generate(scree::Runtime& rt, const Options& options) {
   const uint64_t points = app::count_after("blobs:", options.generate).value_or(0);
   if (points == 0 || points > kMaxRows)
-    throw app::BadInput(app::concat("--generate ", options.generate, ": expected blobs:POINTS, with 1 to ",
-                                    kMaxRows, " points"));
+    throw app::BadInput(app::text("--generate ", options.generate, ": expected blobs:POINTS, with 1 to ",
+                                  kMaxRows, " points"));
   app::require_memory(rt, static_cast<double>(points * (16 * options.dimensions + 32)), options.generate);
   return Blobs{points, options.dimensions, options.settings.clusters, options.settings.seed}.share(
       rt.pe(), rt.n_pes());

@@ -112,8 +112,8 @@ class Job {
       total += lengths.back();
       longest = std::max(longest, lengths.back());
       if (!writes()) return;
-      output_.write(app::concat(">contig_", lengths.size(), " length=", lengths.back(),
-                                contig.circular ? " circular=true\n" : "\n", contig.letters, '\n'));
+      output_.write(app::text(">contig_", lengths.size(), " length=", lengths.back(),
+                              contig.circular ? " circular=true\n" : "\n", contig.letters, '\n'));
     });
     result_.figures.insert(result_.figures.end(), {{"contigs", lengths.size()},
                                                    {"contig_bases", total},

@@ -102,7 +102,8 @@ void Table::check() const {
 
 void Table::count(const std::vector<Base>& bases, unsigned k) {
   make_room(rt_.all_reduce(bases.size(), scree::Op::sum) / rt_.n_pes());
-  const scree::Buffer<Base> own = app::buffer_from(rt_, bases);
+  scree::Buffer<Base> own;
+  app::together(rt_, [&] { own = app::buffer_from(rt_, bases); });
   auto epoch = rt_.epoch(Count{ref()});
   epoch.for_each((bases.size() + SendKmers::kWindows - 1) / SendKmers::kWindows,
                  SendKmers{own.data(), own.size(), k});

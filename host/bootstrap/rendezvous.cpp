@@ -9,7 +9,7 @@
 
 #include "host/base/text.hpp"
 #include "host/bootstrap/launcher_protocol.hpp"
-#include "host/bootstrap/other_launchers.hpp"
+#include "host/bootstrap/launcher_variables.hpp"
 
 namespace scree::detail {
 namespace {
@@ -51,26 +51,6 @@ class CallbackRendezvous final : public Rendezvous {
   GatherCallback gather_;
 };
 
-std::string pmix_job() {
-  const char* name = std::getenv("PMIX_NAMESPACE");
-  return name != nullptr ? name : "";
-}
-
-/// Whether the launcher's variables were meant for an ancestor of this process, which has taken that place.
-bool place_is_taken() {
-  const char* claim = std::getenv(kClaimVariable);
-  if (claim == nullptr) return false;
-  char* rest = nullptr;
-  if (std::strtol(claim, &rest, 10) == getpid()) return false;
-  if (pmix_job().empty() || rest == ":" + pmix_job()) return true;
-  // That ancestor has started a launcher of its own.
-  unsetenv(kLauncherSocketVariable);
-  unsetenv("SCREE_PE");
-  unsetenv("SCREE_N_PES");
-  unsetenv(kClaimVariable);
-  return false;
-}
-
 }  // namespace
 
 void claim_place() {
@@ -79,14 +59,6 @@ void claim_place() {
   const bool launched =
       std::getenv(kLauncherSocketVariable) != nullptr || !pmix_job().empty() || sign_of_siblings();
   if (launched) setenv(kClaimVariable, text(getpid(), ":", pmix_job()).c_str(), 0);
-}
-
-bool launcher_says_first() {
-  if (place_is_taken()) return true;
-  for (const char* name : {"SCREE_PE", "PMIX_RANK", "SLURM_PROCID"}) {
-    if (const char* rank = std::getenv(name)) return std::string_view(rank) == "0";
-  }
-  return true;
 }
 
 std::optional<u32> number_from_environment(const char* name) {

@@ -42,10 +42,6 @@ std::unique_ptr<Rendezvous> rendezvous_from_environment();
 /// Marks the environment, so that processes which this one starts or forks are no part of its job.
 void claim_place();
 
-/// Before a job is joined, or if that fails: whether this is the process that speaks for all, by the
-/// launcher's variables.
-bool launcher_says_first();
-
 /// Throws Error if the variable is set to anything but a number.
 std::optional<u32> number_from_environment(const char* name);
 

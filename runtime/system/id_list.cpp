@@ -1,15 +1,14 @@
 #include "runtime/system/id_list.hpp"
 
 #include <algorithm>
-#include <charconv>
+
+#include "host/base/text.hpp"
 
 namespace scree::detail::topo {
 
 std::optional<int> parse_id(std::string_view word) {
-  unsigned id = 0;
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), id);
-  if (error != std::errc{} || end != word.data() + word.size() || id > kMaxId) return std::nullopt;
-  return static_cast<int>(id);
+  const std::optional<unsigned> id = to_number<unsigned>(word);
+  return id && *id <= kMaxId ? std::optional<int>(*id) : std::nullopt;
 }
 
 std::optional<IdList> parse_id_list(std::string_view list) {

@@ -1,19 +1,17 @@
 #include "runtime/system/locality.hpp"
 
-#include <algorithm>
-#include <cctype>
 #include <fstream>
 
+#include "host/base/text.hpp"
 #include "runtime/system/id_list.hpp"
 #include "runtime/system/process_limits.hpp"
 
 namespace scree::detail::topo {
 
 // hwloc reads the same file, but only after surveying the whole machine, which every PE would pay for.
-cpu_set_t cpus_near(std::string bus_id, const cpu_set_t& allowed, const std::string& devices) {
-  std::transform(bus_id.begin(), bus_id.end(), bus_id.begin(), [](u8 c) { return std::tolower(c); });
+cpu_set_t cpus_near(const std::string& bus_id, const cpu_set_t& allowed, const std::string& devices) {
   std::string list;
-  std::ifstream(devices + '/' + bus_id + "/local_cpulist") >> list;
+  std::ifstream(devices + '/' + lower_case(bus_id) + "/local_cpulist") >> list;
   cpu_set_t near{};
   for (const int cpu : parse_id_list(list).value_or(IdList{})) {
     if (CPU_ISSET(cpu, &allowed)) CPU_SET(cpu, &near);

@@ -11,7 +11,7 @@ namespace scree::detail::topo {
 
 /// Those of `allowed` that are near a PCI device, given as "0000:3B:00.0". Empty if that would be all of
 /// them, or if the kernel does not say.
-cpu_set_t cpus_near(std::string bus_id, const cpu_set_t& allowed,
+cpu_set_t cpus_near(const std::string& bus_id, const cpu_set_t& allowed,
                     const std::string& devices = "/sys/bus/pci/devices");
 
 /// `near`, if that has a CPU for each of `proxies` once it is shared among `all_near`, the like sets of all

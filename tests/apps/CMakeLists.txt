@@ -1,7 +1,3 @@
-if(NOT TARGET scree_io)
-  return()
-endif()
-
 test_program(data_app_tests
   io/fuzz_test.cpp io/graph_file_test.cpp io/output_file_test.cpp io/point_file_test.cpp io/sequence_file_test.cpp
   io/shared_text_test.cpp graph_test.cpp kmeans_test.cpp kmer_test.cpp real_data_test.cpp)

@@ -56,7 +56,7 @@ TEST_F(KmerResults, ContigsEndAtBranches) {
 
 TEST_F(KmerResults, ACycleIsOneContig) {
   for (const std::size_t length : {64, 101}) {
-    const std::string ring = random_bases(length, 4), thrice = app::concat(ring, ring, ring);
+    const std::string ring = random_bases(length, 4), thrice = app::text(ring, ring, ring);
     folder.save("s", ">1\n" + thrice + "\n");
     verified(2, "scree-kmer contigs s -k 21");
     EXPECT_TRUE(output().starts_with(">contig_1 length=" + std::to_string(length + 20) + " circular=true\n"));

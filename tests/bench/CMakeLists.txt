@@ -1,7 +1,3 @@
-if(NOT TARGET scree-bench)
-  return()
-endif()
-
 test_program(bench_tests checks_test.cpp program_test.cpp report_test.cpp)
 target_link_libraries(bench_tests PRIVATE scree_bench_runs)
 add_dependencies(bench_tests scree-bench scree-run)

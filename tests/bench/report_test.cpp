@@ -136,7 +136,7 @@ TEST(Output, AMediansLabelStandsAtTheEndOfItsBar) {
 
 TEST(Output, UsersWordsStayWords) {
   const std::string name = "=<b>\"a\",\n\033&";
-  EXPECT_PRED_FORMAT2(IsSubstring, "=&#60;b&#62;&#34;a&#34;,??&#38;", written(write_html, row_of({1}), name));
+  EXPECT_PRED_FORMAT2(IsSubstring, "=&lt;b&gt;&quot;a&quot;,??&amp;", written(write_html, row_of({1}), name));
   EXPECT_PRED_FORMAT2(IsSubstring, ",\"'=<b>\"\"a\"\",??&\"\n", written(write_csv, row_of({1}), name));
   EXPECT_PRED_FORMAT2(IsSubstring, R"("=<b>\"a\",\n\u001b&")", written(write_json, row_of({1}), name));
   EXPECT_PRED_FORMAT2(IsNotSubstring, "\033", written(write_table, row_of({1}), name));

@@ -58,7 +58,7 @@ std::string first_difference(Runtime& rt, const Program& program, const std::vec
                  [&](auto type) { arrays.push_back(make_array<decltype(type)>(rt, plan, contents)); });
     refs.push_back(arrays.back().ref);
   }
-  const Buffer<AnyRef> table = app::buffer_from(rt, refs);
+  const Buffer<AnyRef> table = buffer_from(rt, refs);
 
   std::string difference;
   for (size_t number = 0; number < program.epochs.size(); ++number) {
@@ -66,8 +66,8 @@ std::string first_difference(Runtime& rt, const Program& program, const std::vec
       if (difference.empty()) difference = detail::text("epoch ", number, ": ", words...);
     };
     const EpochPlan& epoch = program.epochs[number];
-    const Buffer<Step> steps = app::buffer_from(rt, epoch.steps);
-    const Buffer<Routine> routines = app::buffer_from(rt, epoch.routines);
+    const Buffer<Step> steps = buffer_from(rt, epoch.steps);
+    const Buffer<Routine> routines = buffer_from(rt, epoch.routines);
     const auto flags = rt.array<uint64_t>(epoch.flags, Layout::cyclic());
     const auto results = rt.buffer<unsigned char>(epoch.result_bytes[pe]);
     interpret(rt, {steps.data(), routines.data(), table.data(), flags.ref(), results.data()}, epoch.loops);

@@ -10,12 +10,12 @@
 
 #include <scree/scree.hpp>
 
-#include "apps/common/kernels.hpp"
+#include "tools/common/random.hpp"
 
 namespace scree::test {
 
-using app::draw;
-using app::pick;
+using detail::draw;
+using detail::pick;
 using std::size_t;
 using std::uint32_t;
 using std::uint64_t;
@@ -44,6 +44,13 @@ inline const testing::Environment* const kRecovery = [] {
   };
   return testing::AddGlobalTestEnvironment(new Recovery);
 }();
+
+template <class T>
+Buffer<T> buffer_from(Runtime& rt, const std::vector<T>& values) {
+  Buffer<T> buffer = rt.buffer<T>(values.size());
+  buffer.from_host(values);
+  return buffer;
+}
 
 /// The same length and the same contents, with the first difference instead of two long dumps.
 template <class T>

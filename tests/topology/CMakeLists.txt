@@ -1,7 +1,3 @@
-if(NOT TARGET scree_topology)
-  return()
-endif()
-
 add_library(mock_nvml SHARED mock_nvml.cpp)
 scree_own_target(mock_nvml)
 target_include_directories(mock_nvml PRIVATE ${PROJECT_SOURCE_DIR})

@@ -1,17 +1,11 @@
-# It starts no threads of its own, so ThreadSanitizer would learn nothing from it.
-if(SCREE_SANITIZE MATCHES thread)
-  return()
-endif()
-
-# Not timed, so it is built for a short build. The tests link it too.
+# The tests link the first two libraries as well.
 add_library(scree_bench_report STATIC
   report/csv.cpp report/findings.cpp report/format.cpp report/html.cpp report/json.cpp report/plot.cpp
   report/report.cpp report/table.cpp)
 scree_own_target(scree_bench_report)
-target_compile_options(scree_bench_report PRIVATE -O0)
-target_link_libraries(scree_bench_report PUBLIC scree_internals PRIVATE scree_dependency::JSON)
+target_link_libraries(scree_bench_report PUBLIC scree_common PRIVATE scree_dependency::JSON)
 
-# What is timed, and how it is verified.
+# This has the code that is timed, and the checks of its results.
 add_library(scree_bench_runs STATIC
   kernels/checks.cpp kernels/probe.cu kernels/workload.cu pe_link.cpp rivals/on_cpu.cpp
   stages/apply.cpp stages/ceilings.cpp stages/fed_rail.cpp stages/ring.cpp wire.cpp)
@@ -28,10 +22,9 @@ scree_program(scree-bench
   describe.cpp main.cpp options.cpp session.cpp suites/collectives.cpp suites/latency.cpp suites/links.cpp
   suites/models.cpp suites/own_job.cpp suites/primitives.cpp suites/rate.cpp suites/scaling.cpp suites/stages.cpp
   suites/sweep.cpp)
-target_compile_options(scree-bench PRIVATE -Og)  # it only calls what is timed
 target_link_libraries(scree-bench PRIVATE scree_bench_runs)
 
-# What tools/gpu-check.sh needs for its first tests and its figures. Make builds several targets one after another,
+# tools/gpu-check.sh needs these for its first tests and its figures. Make builds several targets one after another,
 # but the parts of one at once.
 if(SCREE_BUILD_TESTS)
   add_custom_target(gpu_check_first)

@@ -2,12 +2,11 @@
 
 #include <unistd.h>
 
-#include <ctime>
+#include <iomanip>
 #include <set>
 
 #include <scree/version.hpp>
 
-#include "host/base/text.hpp"
 #include "runtime/system/process_limits.hpp"
 #include "tools/bench/suites/suites.hpp"
 
@@ -16,14 +15,11 @@ namespace {
 
 /// Collective. The different words that the PEs have.
 std::string on_all_pes(Runtime& rt, const std::string& own) {
-  const std::vector<char> letters = rt.all_gather(std::span(own.c_str(), own.size() + 1));
+  const std::vector<char> letters = rt.all_gather(rt.pe() == 0 ? own : '\0' + own);
+  std::vector<std::string> words = detail::split_at('\0', {letters.data(), letters.size()});
   std::set<std::string> seen;
-  std::string list;
-  for (const char* word = letters.data(); word != letters.data() + letters.size();
-       word += std::strlen(word) + 1) {
-    if (seen.insert(word).second) list += text(list.empty() ? "" : ", ", word);
-  }
-  return list;
+  std::erase_if(words, [&](const std::string& word) { return !seen.insert(word).second; });
+  return joined(words);
 }
 
 std::string size_setting(std::size_t bytes) {
@@ -40,9 +36,7 @@ std::string time_setting(std::chrono::nanoseconds time) {
 std::string today() {
   const std::time_t now = std::time(nullptr);
   std::tm parts{};
-  char date[32] = {};
-  std::strftime(date, sizeof date, "%FT%TZ", gmtime_r(&now, &parts));
-  return date;
+  return text(std::put_time(gmtime_r(&now, &parts), "%FT%TZ"));
 }
 
 }  // namespace

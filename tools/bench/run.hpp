@@ -3,14 +3,12 @@
 
 #include <scree/runtime.hpp>
 
-#include "host/base/types.hpp"
 #include "tools/bench/report/report.hpp"
 
 namespace scree::bench {
 
 using detail::ByteView;
 using detail::Clock;
-using detail::text;
 using detail::u32;
 using detail::u64;
 using detail::u8;
@@ -35,7 +33,7 @@ template <class Work>
 double seconds_of(Work work) {
   const Clock::time_point start = Clock::now();
   work();
-  return std::chrono::duration<double>(Clock::now() - start).count();
+  return detail::seconds_in(Clock::now() - start);
 }
 
 }  // namespace scree::bench

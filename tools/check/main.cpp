@@ -1,33 +1,19 @@
 // scree-check: says what Scree finds and would use here, and what to do about anything missing.
-#include <iomanip>
-#include <iostream>
-
-#include "host/bootstrap/rendezvous.hpp"
+#include "host/bootstrap/launcher_variables.hpp"
 #include "tools/check/finding.hpp"
+#include "tools/common/command_line.hpp"
+#include "tools/common/table.hpp"
 
 namespace scree::detail::check {
 namespace {
 
-constexpr const char* kUsage = R"(Usage: scree-check
-
-Prints what Scree finds on this machine and what to do about anything missing, and sends trial
+constexpr const char* kAbout =
+    R"(Prints what Scree finds on this machine and what to do about anything missing, and sends trial
 messages with the settings in the environment. `scree-run --check` starts it; under mpirun or
 srun it tries the whole job, and describes the machine of PE 0.
 
 Exit status: 0 the trial passed, 1 it failed, 2 wrong call or setting.
 )";
-
-void print(const std::vector<Finding>& findings) {
-  constexpr const char* kVerdicts[] = {"ok", "note", "FAIL"};
-  constexpr int kVerdictWidth = 6, kTopicWidth = 15;
-  for (const Finding& one : findings) {
-    std::cout << std::left << std::setw(kVerdictWidth) << kVerdicts[one.verdict] << std::setw(kTopicWidth)
-              << one.topic << one.found << '\n';
-    if (!one.advice.empty())
-      std::cout << std::setw(kVerdictWidth + kTopicWidth) << ""
-                << "-> " << one.advice << '\n';
-  }
-}
 
 int check_here() {
   Trial trial{};
@@ -39,25 +25,23 @@ int check_here() {
     trial = {launcher_says_first() ? 0 : 1, {{Finding::kFailed, "trial", error.what()}}};
   }
   if (trial.pe != 0) return status;
-  std::cout << "Scree " SCREE_VERSION "\n";
-  print(survey());
-  print(trial.findings);
+
+  constexpr const char* kVerdicts[] = {"ok", "note", "FAIL"};
+  TextTable table{.least_label_width = 4};
+  for (const std::vector<Finding>& findings : {survey(), trial.findings}) {
+    for (const Finding& one : findings) {
+      table.rows.push_back({kVerdicts[one.verdict], one.topic, one.found});
+      if (!one.advice.empty()) table.rows.push_back({"", "", "-> " + one.advice});
+    }
+  }
+  print("Scree " SCREE_VERSION "\n" + table.lines());
   return status;
 }
 
 }  // namespace
 }  // namespace scree::detail::check
 
-int main(int argc, char** argv) try {
-  if (argc == 1) return scree::detail::check::check_here();
-  const std::string_view word = argv[1];
-  if (word != "-h" && word != "--help" && word != "--version") {
-    std::cerr << "scree-check: unexpected " << word << "; see --help\n";
-    return 2;
-  }
-  std::cout << (word == "--version" ? "scree-check " SCREE_VERSION "\n" : scree::detail::check::kUsage);
-  return 0;
-} catch (const std::exception& error) {
-  std::cerr << "scree-check: " << error.what() << '\n';
-  return 1;
+int main(int argc, char** argv) {
+  using namespace scree::detail;
+  return CommandLine({"scree-check", check::kAbout}).main(argc, argv, check::check_here);
 }

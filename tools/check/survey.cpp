@@ -18,12 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-template <class Words>
-std::string listed(const Words& words) {
-  std::string list;
-  for (const std::string& word : words) list += (list.empty() ? "" : ", ") + word;
-  return list.empty() ? "none" : list;
-}
+std::string listed(const auto& words) { return words.empty() ? "none" : joined(words); }
 
 std::string first_line(const fs::path& file) {
   std::string line;

@@ -14,7 +14,7 @@
 #include <scree/error.hpp>
 
 #include "host/base/text.hpp"
-#include "host/bootstrap/other_launchers.hpp"
+#include "host/bootstrap/launcher_variables.hpp"
 #include "tools/run/switchboard.hpp"
 
 namespace scree::run {

@@ -6,10 +6,8 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include <cerrno>
 #include <filesystem>
 #include <fstream>
-#include <system_error>
 
 #include "host/base/text.hpp"
 #include "host/bootstrap/launcher_protocol.hpp"
@@ -79,7 +77,7 @@ Started start_pe(const std::vector<char*>& command, int pe, int n_pes, const sig
   }
 
   // The pipe closes unwritten once the program runs.
-  report = Descriptor();
+  report.close();
   int error = 0;
   if (read(verdict.get(), &error, sizeof error) > 0) {
     throw InputError(detail::text("cannot run ", command[0], ": ", std::generic_category().message(error)));

@@ -1,33 +1,14 @@
-// Starting the PEs' processes, and making sure that none outlives the launcher.
+// Starts the PEs' processes, and makes sure that none outlives the launcher.
 #pragma once
 
-#include <sys/types.h>
-#include <unistd.h>
-
 #include <csignal>
-#include <string>
-#include <utility>
 #include <vector>
+
+#include "runtime/system/descriptor.hpp"
 
 namespace scree::run {
 
-class Descriptor {
- public:
-  explicit Descriptor(int fd = -1) : fd_(fd) {}
-  Descriptor(Descriptor&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
-  Descriptor& operator=(Descriptor other) noexcept {
-    std::swap(fd_, other.fd_);
-    return *this;
-  }
-  ~Descriptor() {
-    if (fd_ >= 0) close(fd_);
-  }
-
-  int get() const { return fd_; }
-
- private:
-  int fd_;
-};
+using detail::Descriptor;
 
 /// Returns `result`, or throws std::system_error if that is -1.
 int checked(int result, const char* what);

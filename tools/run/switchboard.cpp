@@ -23,14 +23,14 @@ void Switchboard::watch(std::vector<pollfd>& requests) const {
 
 void Switchboard::receive(Line& line) {
   detail::u8 block[16384];
-  while (line.socket.get() >= 0) {
+  while (line.socket) {
     const ssize_t got = recv(line.socket.get(), block, sizeof block, MSG_DONTWAIT);
     if (got > 0) {
       detail::append(line.in, {block, static_cast<std::size_t>(got)});
     } else if (got < 0 && (errno == EAGAIN || errno == EINTR)) {
       break;
     } else {
-      line.socket = Descriptor();
+      line.socket.close();
     }
   }
 
@@ -39,7 +39,7 @@ void Switchboard::receive(Line& line) {
     const auto header = detail::take_front<FrameHeader>(rest);
     using Type = FrameHeader::Type;
     if (header.type < Type::part || header.type > Type::lost || header.bytes > detail::kMaxFrameBytes) {
-      line = {Descriptor()};  // not Scree's words; the PE finds the socket closed
+      line = {Descriptor()};  // These are not Scree's words. The PE finds the socket closed.
       return;
     }
     if (rest.size() < header.bytes) return;
@@ -52,7 +52,7 @@ void Switchboard::receive(Line& line) {
 }
 
 void Switchboard::transmit(Line& line) {
-  if (line.socket.get() < 0) line.out.clear();
+  if (!line.socket) line.out.clear();
   if (line.out.empty()) return;
   const ssize_t sent = send(line.socket.get(), line.out.data(), line.out.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
   if (sent > 0) line.out.erase(line.out.begin(), line.out.begin() + sent);
@@ -87,8 +87,8 @@ void Switchboard::name_absentee() {
 }
 
 void Switchboard::report_end(std::size_t pe, const std::string& manner) {
-  receive(lines_[pe]);  // its last words
-  lines_[pe].socket = Descriptor();
+  receive(lines_[pe]);  // It may have said more before it ended.
+  lines_[pe].socket.close();
   tell_of_end(pe, manner);
 }
 

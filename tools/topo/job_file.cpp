@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
-#include <optional>
+
+#include "tools/common/csv.hpp"
 
 namespace scree::detail::topo {
 namespace {
@@ -19,30 +19,15 @@ char separator_in(std::string_view line) {
   return at == std::string_view::npos ? ',' : line[at];
 }
 
-/// Takes a cell in double quotes from the front of `rest`. Two quotes in it stand for one.
-/// Takes nothing if the quote is never closed.
-std::string take_quoted(std::string_view& rest) {
-  std::string cell;
-  for (std::size_t at = 1; at < rest.size(); ++at) {
-    if (rest[at] == '"' && !rest.substr(++at).starts_with('"')) {
-      rest.remove_prefix(at);
-      return cell;
-    }
-    cell += rest[at];
-  }
-  return "";
-}
-
 /// Cell number `last` takes the rest of the line, because a task is often a command with commas in it.
 Cells cells_of(std::string_view rest, char separator, std::size_t last) {
   Cells cells;
   while (rest.find_first_not_of({&separator, 1}) != std::string_view::npos) {
     rest.remove_prefix(std::min(rest.size(), rest.find_first_not_of(' ')));
-    const std::string quoted = rest.starts_with('"') ? take_quoted(rest) : "";
-    const std::size_t end =
-        cells.size() == last ? rest.find_last_not_of(separator) + 1 : rest.find(separator);
-    cells.emplace_back(trimmed(quoted + std::string(rest.substr(0, end))));
-    rest.remove_prefix(end < rest.size() ? end + 1 : rest.size());
+    const bool is_last = cells.size() == last;
+    if (is_last) rest = rest.substr(0, rest.find_last_not_of(separator) + 1);
+    const CsvField field = CsvField::take(rest, [&](char c) { return c == separator && !is_last; });
+    cells.emplace_back(trimmed(undoubled(field.quoted).append(field.bare)));
   }
   return cells;
 }
@@ -120,11 +105,8 @@ class Row {
         refuse(field, "no point before three digits, which among semicolons may mark thousands");
       std::replace(digits.begin(), digits.end(), ',', '.');
     }
-    double value = 0;
-    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-    const bool in_range = value >= 0 && value <= 1e15;
-    if (error != std::errc{} || end != digits.data() + digits.size() || !in_range)
-      refuse(field, "a number from 0 to 1e15");
+    const double value = to_number<double>(digits).value_or(-1);
+    if (!(value >= 0 && value <= 1e15)) refuse(field, "a number from 0 to 1e15");
     return value;
   }
 

@@ -1,15 +1,12 @@
 // scree-topo: shows a machine, and places jobs on its GPUs.
-#include <unistd.h>
-
-#include <fstream>
+#include <algorithm>
 #include <iostream>
 
-#include "host/base/text.hpp"
+#include "runtime/system/output_file.hpp"
 #include "tools/topo/discover/discovery.hpp"
 #include "tools/topo/options.hpp"
 #include "tools/topo/place/visible_devices.hpp"
 #include "tools/topo/report.hpp"
-#include "tools/topo/traffic_file.hpp"
 
 namespace scree::detail::topo {
 namespace {
@@ -34,7 +31,7 @@ GpuSet free_gpus(Topology& machine, const Options& options) {
     free &= ~gpus;
   };
   // The variable speaks of this machine, which a saved one stands for only if a program is to run on it.
-  if (!options.topology || options.program != nullptr) {
+  if (options.topology.empty() || options.program_to_run != nullptr) {
     leave_out(~visible_gpus(machine, std::getenv("CUDA_VISIBLE_DEVICES"), std::getenv("CUDA_DEVICE_ORDER")),
               "GPUs that CUDA_VISIBLE_DEVICES hides");
   }
@@ -45,11 +42,12 @@ GpuSet free_gpus(Topology& machine, const Options& options) {
 }
 
 Pattern pattern_of(const Options& options) {
-  if (!options.traffic) return Pattern::of(options.shape.value_or(Shape::ring), options.gpus.value_or(1));
-  Pattern pattern = read_traffic(TextFile::read(*options.traffic));
+  if (options.traffic.empty())
+    return Pattern::of(options.shape.value_or(Shape::ring), options.gpus.value_or(1));
+  Pattern pattern = read_traffic(TextFile::read(options.traffic));
   if (options.gpus && *options.gpus != pattern.pes)
     throw InputError(
-        text(*options.traffic, " is of ", counted(pattern.pes, "PE"), ", but this job has ", *options.gpus));
+        text(options.traffic, " is of ", counted(pattern.pes, "PE"), ", but this job has ", *options.gpus));
   return pattern;
 }
 
@@ -69,9 +67,9 @@ Decision decide(Topology& machine, const Options& options) {
 }
 
 void write_file(const std::string& path, const std::string& content) {
-  std::ofstream file(path);
-  if (!file) throw InputError(text("cannot write ", path, ": ", std::strerror(errno)));
-  if (!(file << content).flush()) throw Error(text("cannot write ", path, ": ", std::strerror(errno)));
+  OutputFile file(path);
+  if (!file.obstacle().empty()) throw InputError(text("cannot write ", path, ": ", file.obstacle()));
+  file.commit(content);
 }
 
 [[noreturn]] void run_on(const Topology& machine, const Decision& decision, char** program) {
@@ -80,7 +78,7 @@ void write_file(const std::string& path, const std::string& content) {
   setenv("CUDA_VISIBLE_DEVICES", visible_devices_for(machine, decision.placement.gpus).c_str(), 1);
   setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", 1);
   execvp(program[0], program);
-  throw InputError(text("cannot run ", program[0], ": ", std::strerror(errno)));
+  throw InputError(text("cannot run ", program[0], ": ", system_cause()));
 }
 
 Replay replay_file(const Topology& machine, const Options& options) {
@@ -91,20 +89,19 @@ Replay replay_file(const Topology& machine, const Options& options) {
 }
 
 std::string carry_out(const Options& options) {
-  if (options.command == Command::help) return usage();
-  if (options.command == Command::version) return "scree-topo " SCREE_VERSION "\n";
-  Topology machine = options.topology ? read_topology(TextFile::read(*options.topology)) : discover();
+  options.check();
+  Topology machine = options.topology.empty() ? discover() : read_topology(TextFile::read(options.topology));
   const auto report = [&](const auto&... result) {
     return options.json ? as_json(machine, result...) : as_text(machine, result...);
   };
-  if (options.command == Command::replay) return report(replay_file(machine, options));
+  if (options.command == "replay") return report(replay_file(machine, options));
 
   std::optional<Decision> decision;
-  if (options.command == Command::place) decision = decide(machine, options);
+  if (options.command == "place") decision = decide(machine, options);
   if (options.svg == "-") return as_svg(machine, decision);
-  if (options.svg) write_file(*options.svg, as_svg(machine, decision));
+  if (!options.svg.empty()) write_file(options.svg, as_svg(machine, decision));
   if (!decision) return report();
-  if (options.program != nullptr) run_on(machine, *decision, options.program);
+  if (options.program_to_run != nullptr) run_on(machine, *decision, options.program_to_run);
   return report(*decision);
 }
 
@@ -113,12 +110,11 @@ std::string carry_out(const Options& options) {
 
 int main(int argc, char** argv) {
   namespace topo = scree::detail::topo;
-  try {
-    if (!(std::cout << topo::carry_out(topo::parse_options(argc, argv))).flush())
-      throw scree::Error("cannot write to standard output");
+  topo::Options options;
+  char** const end = std::find(argv + 1, argv + argc, std::string_view("--"));
+  if (*end != nullptr) options.program_to_run = end + 1;
+  return options.main(static_cast<int>(end - argv), argv, [&] {
+    scree::detail::print(topo::carry_out(options));
     return 0;
-  } catch (const std::exception& error) {
-    std::cerr << "scree-topo: " << error.what() << '\n';
-    return dynamic_cast<const scree::InputError*>(&error) != nullptr ? 2 : 1;
-  }
+  });
 }

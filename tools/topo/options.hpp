@@ -1,27 +1,23 @@
 // The command line of scree-topo.
 #pragma once
 
+#include "tools/common/command_line.hpp"
 #include "tools/topo/place/placement.hpp"
 
 namespace scree::detail::topo {
 
-enum class Command { show, place, replay, help, version };
+struct Options : CommandLine {
+  Options();
+  /// Throws WrongCall if the options do not go with the command, or with each other.
+  void check() const;
 
-struct Options {
-  Command command = Command::help;
-  std::optional<std::string> topology, svg, traffic;
-  std::string jobs;
-  bool json = false;
+  std::string command, jobs, topology, svg, traffic;  // Each is empty unless it was given.
+  bool json = false, sensitive = true;
   std::optional<int> gpus;
   std::optional<Policy> policy;
   std::optional<Shape> shape;
   std::optional<IdList> busy;
-  bool sensitive = true;
-  char** program = nullptr;  // what follows "--"; it ends with a null
+  char** program_to_run = nullptr;  // This is what follows "--", up to a null.
 };
-
-/// Throws InputError.
-Options parse_options(int argc, char** argv);
-const char* usage();
 
 }  // namespace scree::detail::topo

@@ -20,11 +20,6 @@ inline std::vector<int> ids_of(const Topology& machine, Embedding gpus) {
   return ids;
 }
 
-/// "1 GPU", "2 GPUs"
-inline std::string counted(std::size_t count, const char* noun) {
-  return text(count, ' ', noun, count == 1 ? "" : "s");
-}
-
 /// "this machine: 8 GPUs, 1 NIC, 2 NUMA nodes"
 std::string headline(const Topology& machine);
 /// One line: the policy, the GPUs in the order of the PEs, and their aggregate.
@@ -37,6 +32,9 @@ std::string as_text(const Topology& machine, const Replay& replay);
 std::string as_json(const Topology& machine);
 std::string as_json(const Topology& machine, const Decision& decision);
 std::string as_json(const Topology& machine, const Replay& replay);
+
+/// Reads a file that SCREE_STATS recorded. Throws InputError.
+Pattern read_traffic(const TextFile& file);
 
 std::string as_svg(const Topology& machine, const std::optional<Decision>& decision);
 

@@ -2,9 +2,8 @@
 #include <algorithm>
 #include <set>
 
-#include "host/base/text.hpp"
+#include "tools/common/svg.hpp"
 #include "tools/topo/report.hpp"
-#include "tools/topo/text_file.hpp"
 
 namespace scree::detail::topo {
 namespace {
@@ -16,18 +15,15 @@ constexpr int kCharacterWidth = 7;  // a little over the mean at the larger font
 constexpr const char* kStyle = R"(<style>
 text { font: 11px sans-serif; fill: #222; text-anchor: middle }
 .title { font-size: 13px; font-weight: bold } .left { text-anchor: start }
-rect { fill: #fff; stroke: #555 } .page { stroke: none } .group { fill: #f3f4f6; stroke: #bbb }
+rect { fill: #fff; stroke: #555 } .group { fill: #f3f4f6; stroke: #bbb }
 .free { fill: #dbeafe } .chosen { fill: #fde68a; stroke-width: 2 } .busy { fill: #d4d4d4 }
 path { fill: none; stroke: #777 } .faint { opacity: 0.25 }
 </style>
 )";
 
-/// What stays text in XML, cut to `most` bytes.
-std::string escaped(std::string_view words, std::size_t most = 200) {
-  std::string safe;
-  for (const char c : printable(words.substr(0, words.size() > most ? most - 1 : most)))
-    safe += c == '<' ? "&lt;" : c == '>' ? "&gt;" : c == '&' ? "&amp;" : std::string(1, c);
-  return words.size() > most ? safe + "\u2026" : safe;
+/// Cuts a name to `most` bytes.
+std::string shortened(std::string_view words, std::size_t most = 200) {
+  return words.size() > most ? printable(words.substr(0, most - 1)) + "\u2026" : printable(words);
 }
 
 struct Group {
@@ -111,16 +107,13 @@ class Drawing {
     }
     is_switched() ? draw_switch() : draw_arcs();
     for (int gpu = 0; gpu < machine_.size(); ++gpu) draw_gpu(gpu);
-    label(kMargin, 26, escaped(title), "title left");
-    label(kMargin, 44, escaped(subtitle), "left");
+    label(kMargin, 26, shortened(title), "title left");
+    label(kMargin, 44, shortened(subtitle), "left");
 
     const auto longest =
         static_cast<int>(std::min<std::size_t>(200, std::max(title.size(), subtitle.size())));
-    const int width = std::max(width_, 2 * kMargin + (kCharacterWidth + 1) * longest),
-              height = top_ + kGroupHeight + 30;
-    return text(R"(<svg xmlns="http://www.w3.org/2000/svg" width=")", width, R"(" height=")", height,
-                R"(" viewBox="0 0 )", width, ' ', height, "\">\n<title>", escaped(title), "</title>\n",
-                kStyle, R"(<rect class="page" width="100%" height="100%"/>)", '\n', body_, "</svg>\n");
+    return canvas_.finish(std::max(width_, 2 * kMargin + (kCharacterWidth + 1) * longest),
+                          top_ + kGroupHeight + 30, shortened(title), kStyle);
   }
 
  private:
@@ -139,41 +132,37 @@ class Drawing {
   }
 
   void box(int x, int y, int width, int height, const char* kind) {
-    body_ += text("<rect class=\"", kind, "\" x=\"", x, "\" y=\"", y, "\" width=\"", width, "\" height=\"",
-                  height, "\" rx=\"5\"/>\n");
+    canvas_.box(x, y, width, height, "class", kind, "rx", 5);
   }
-
-  void label(int x, int y, const std::string& xml, const char* kind = "") {
-    if (!xml.empty())
-      body_ += text("<text class=\"", kind, "\" x=\"", x, "\" y=\"", y, "\">", xml, "</text>\n");
+  void label(int x, int y, const std::string& words, const char* kind = "") {
+    canvas_.label(x, y, words, "class", kind);
   }
 
   /// Each number of NVLinks has its own colour and width.
   void link(const std::string& path, int nvlinks, bool faint = false) {
     constexpr const char* kColours[] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7"};
     const auto rank = std::distance(nvlink_counts_.upper_bound(0), nvlink_counts_.find(nvlinks));
-    body_ += text("<path class=\"", faint ? "faint" : "",
-                  "\" style=\"stroke:", kColours[rank % std::size(kColours)],
-                  ";stroke-width:", std::min(1 + nvlinks, 5), "\" d=\"", path, "\"/>\n");
+    canvas_.path(
+        path, "class", faint ? "faint" : "", "style",
+        text("stroke:", kColours[rank % std::size(kColours)], ";stroke-width:", std::min(1 + nvlinks, 5)));
   }
 
   void draw_group(const Group& group, int left) {
     box(left, top_ - 12, group.width(), kGroupHeight, "group");
     label(left + group.width() / 2, top_ + kGroupHeight - 24,
-          escaped(group.label, group.width() / kCharacterWidth));
+          shortened(group.label, group.width() / kCharacterWidth));
     const int y = top_ + kGpuHeight + 56;
     for (const int nic : group.nics) {
       Path nearest = Path::node;
       for (const int gpu : group.gpus) nearest = std::min(nearest, machine_.gpus[gpu].to_nic[nic]);
       for (const int gpu : group.gpus) {
         if (nearest < Path::node && machine_.gpus[gpu].to_nic[nic] == nearest)
-          body_ +=
-              text("<path d=\"M", gpu_x_[gpu], ' ', top_ + kGpuHeight, " L", nic_x_[nic], ' ', y, "\"/>\n");
+          canvas_.path(text('M', gpu_x_[gpu], ' ', top_ + kGpuHeight, " L", nic_x_[nic], ' ', y));
       }
       box(nic_x_[nic] - kBoxWidth / 2, y, kBoxWidth, kNicHeight, "nic");
       label(nic_x_[nic], y + 17,
-            nearest < Path::node ? text(escaped(machine_.nics[nic], 10), ", ", name_of(nearest))
-                                 : escaped(machine_.nics[nic], 15));
+            nearest < Path::node ? text(shortened(machine_.nics[nic], 10), ", ", name_of(nearest))
+                                 : shortened(machine_.nics[nic], 15));
     }
   }
 
@@ -184,8 +173,8 @@ class Drawing {
     const int x = gpu_x_[index];
     box(x - kBoxWidth / 2, top_, kBoxWidth, kGpuHeight, pe ? "chosen" : busy ? "busy" : "free");
     label(x, top_ + 19, text("GPU", gpu.id), "title");
-    label(x, top_ + 35, escaped(gpu.model.substr(gpu.model.starts_with("NVIDIA ") ? 7 : 0), 15));
-    label(x, top_ + 50, pe ? text("PE ", *pe) : busy ? "busy" : escaped(gpu.bus_id));
+    label(x, top_ + 35, shortened(gpu.model.substr(gpu.model.starts_with("NVIDIA ") ? 7 : 0), 15));
+    label(x, top_ + 50, pe ? text("PE ", *pe) : busy ? "busy" : shortened(gpu.bus_id));
   }
 
   void draw_switch() {
@@ -220,7 +209,7 @@ class Drawing {
   std::vector<int> gpu_x_, nic_x_;  // of their middles
   std::set<int> nvlink_counts_;     // that pairs of GPUs have, 0 too
   int width_ = kMargin, top_ = 0;   // the latter of the GPUs
-  std::string body_;
+  SvgCanvas canvas_;
 };
 
 }  // namespace

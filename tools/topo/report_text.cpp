@@ -1,9 +1,7 @@
 #include <algorithm>
-#include <iomanip>
 
-#include "host/base/text.hpp"
+#include "tools/common/table.hpp"
 #include "tools/topo/report.hpp"
-#include "tools/topo/text_file.hpp"
 
 namespace scree::detail::topo {
 namespace {
@@ -11,22 +9,12 @@ namespace {
 using Table = std::vector<std::vector<std::string>>;
 
 /// The first row has the titles. A column with nothing under its title is left out.
-std::string aligned(const Table& rows) {
-  std::vector<std::size_t> widths(rows[0].size());
-  for (const auto& row : std::span(rows).subspan(1)) {
-    for (std::size_t k = 0; k < row.size(); ++k) {
-      if (!row[k].empty()) widths[k] = std::max({widths[k], row[k].size(), rows[0][k].size()});
-    }
+std::string aligned(Table rows) {
+  for (std::size_t k = 0; k < rows[0].size(); ++k) {
+    if (std::all_of(rows.begin() + 1, rows.end(), [&](const auto& row) { return row[k].empty(); }))
+      rows[0][k] = "";
   }
-  std::string lines;
-  for (const auto& row : rows) {
-    std::string line;
-    for (std::size_t k = 0; k < row.size(); ++k) {
-      if (widths[k] > 0) line += row[k] + std::string(widths[k] + 2 - row[k].size(), ' ');
-    }
-    lines += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
-  }
-  return rows.size() > 1 ? '\n' + lines : "";
+  return rows.size() > 1 ? '\n' + TextTable{std::move(rows)}.lines() : "";
 }
 
 std::string note_lines(const std::vector<std::string>& first, const std::vector<std::string>& second = {}) {
@@ -42,11 +30,7 @@ std::string percent(double share) { return tenths(100 * share) + '%'; }
 std::string time_text(double time) { return text(std::setprecision(12), time); }
 std::string gpu_name(const Gpu& gpu) { return text("GPU", gpu.id); }
 
-std::string id_text(const Topology& machine, Embedding gpus) {
-  std::string list;
-  for (const int id : ids_of(machine, gpus)) list += text(list.empty() ? "" : ",", id);
-  return list;
-}
+std::string id_text(const Topology& machine, Embedding gpus) { return joined(ids_of(machine, gpus), ","); }
 
 /// A GPU's nearest NICs, or a NIC's nearest GPUs: "mlx5_0 mlx5_1 (PIX)".
 template <class PathTo, class NameOf>
@@ -146,15 +130,16 @@ std::string as_text(const Topology& machine) {
 std::string as_text(const Topology& machine, const Decision& decision) {
   const Placement& placement = decision.placement;
   const std::string busy = id_text(machine, members_of(first_gpus(machine.size()) & ~decision.free));
-  return text("GPUs       ", id_text(machine, placement.gpus), " (in the order of the PEs)\n",  //
-              "policy     ", name_of(decision.policy), '\n',                                    //
-              "pattern    ", name_of(decision.demand.pattern.shape),
-              decision.demand.sensitive ? "" : ", insensitive", '\n', "busy       ",
-              busy.empty() ? "none" : busy, '\n',             //
-              "aggregate  ", placement.aggregate, " GB/s\n",  //
-              "preserved  ", placement.preserved, " GB/s\n",  //
-              "predicted  ", placement.predicted, " GB/s (a prediction, not a measurement)\n",
-              note_lines(machine.notes, placement.notes));
+  const TextTable table{
+      {{"GPUs", id_text(machine, placement.gpus) + " (in the order of the PEs)"},
+       {"policy", name_of(decision.policy)},
+       {"pattern",
+        text(name_of(decision.demand.pattern.shape), decision.demand.sensitive ? "" : ", insensitive")},
+       {"busy", busy.empty() ? "none" : busy},
+       {"aggregate", text(placement.aggregate, " GB/s")},
+       {"preserved", text(placement.preserved, " GB/s")},
+       {"predicted", text(placement.predicted, " GB/s (a prediction, not a measurement)")}}};
+  return table.lines() + note_lines(machine.notes, placement.notes);
 }
 
 std::string as_text(const Topology& machine, const Replay& replay) {

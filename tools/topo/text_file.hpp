@@ -1,7 +1,7 @@
 // A small text file, whichever system saved it, and errors that point into it.
 #pragma once
 
-#include "host/base/text.hpp"
+#include "tools/common/decoding.hpp"
 
 namespace scree::detail::topo {
 
@@ -30,12 +30,5 @@ class TextFile {
 
   std::string name_, content_;
 };
-
-std::string_view trimmed(std::string_view words);
-std::string lower_case(std::string_view words);
-/// Valid UTF-8, with spaces for control characters.
-std::string printable(std::string_view words);
-/// The start of a user's text in quotes, for a message.
-std::string excerpt(std::string_view words);
 
 }  // namespace scree::detail::topo

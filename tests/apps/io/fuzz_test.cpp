@@ -20,11 +20,11 @@ class IoFuzz : public ReaderTest {
     int accepted = 0;
     for (int run = 0; run < kRuns; ++run) {
       std::string text = damaged(sample);
-      if (run % 8 == 0) text = as_saved(app::concat(text, '\n'))[below(8)];
+      if (run % 8 == 0) text = as_saved(app::text(text, '\n'))[below(8)];
       if (run % 16 == 0) text = damaged(text);
       SCOPED_TRACE(testing::PrintToString(text));
       const std::string outcome = outcome_of([&] { return read(save(name, text)), ""; });
-      EXPECT_TRUE(outcome.empty() || outcome.starts_with(app::concat(name, ':'))) << outcome;
+      EXPECT_TRUE(outcome.empty() || outcome.starts_with(app::text(name, ':'))) << outcome;
       EXPECT_EQ(outcome.find('\n'), std::string::npos) << outcome;
       accepted += outcome.empty() ? 1 : 0;
     }

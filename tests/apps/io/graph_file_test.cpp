@@ -21,11 +21,11 @@ class IoGraph : public ReaderTest {
       std::sort(edges.begin(), edges.end(), [](const io::Edge& a, const io::Edge& b) {
         return std::tie(a.from, a.to, a.weight) < std::tie(b.from, b.to, b.weight);
       });
-      std::string all = app::concat(file.format, ' ',
-                                    file.vertices.count + rt.all_gather(file.vertices.listed).size(), ':');
+      std::string all =
+          app::text(file.format, ' ', file.vertices.count + rt.all_gather(file.vertices.listed).size(), ':');
       for (const io::Edge& edge : edges) {
-        all += app::concat(' ', edge.from, file.undirected ? '-' : '>', edge.to);
-        if (edge.weight != 1) all += app::concat('*', edge.weight);
+        all += app::text(' ', edge.from, file.undirected ? '-' : '>', edge.to);
+        if (edge.weight != 1) all += app::text('*', edge.weight);
       }
       return all;
     });
@@ -180,7 +180,7 @@ TEST_F(IoGraph, Metis) {
 
 TEST_F(IoGraph, ATruncatedMetisFileDoesNotPassForAnEdgeList) {
   std::string ring = "20 20\n20 2\n";
-  for (int v = 2; v < 15; ++v) ring += app::concat(v - 1, ' ', v + 1, '\n');
+  for (int v = 2; v < 15; ++v) ring += app::text(v - 1, ' ', v + 1, '\n');
   EXPECT_EQ(read("g.txt", ring), "g.txt:1: 20 vertices declared, 14 found");
 }
 

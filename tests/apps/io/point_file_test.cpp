@@ -18,12 +18,12 @@ class IoPoints : public ReaderTest {
       const std::vector<double> coordinates = rt.all_gather(file.points.coordinates);
       std::map<std::uint64_t, std::string> points;
       for (std::size_t at = 0; at < coordinates.size(); ++at)
-        points[rows[at / file.points.dimensions]] += app::concat(coordinates[at], ',');
+        points[rows[at / file.points.dimensions]] += app::text(coordinates[at], ',');
 
       std::string all;
-      for (const auto& [row, point] : points) all += app::concat(row, '(', point, ") ");
+      for (const auto& [row, point] : points) all += app::text(row, '(', point, ") ");
       for (const std::string& name : file.columns_left_out) all += "-" + name + " ";
-      for (const std::uint64_t line : file.lines_left_out) all += app::concat('-', line, ' ');
+      for (const std::uint64_t line : file.lines_left_out) all += app::text('-', line, ' ');
       EXPECT_EQ(file.rows_left_out, file.lines_left_out.size());
       return all;
     });

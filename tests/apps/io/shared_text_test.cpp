@@ -20,7 +20,7 @@ class IoText : public ReaderTest {
       std::string all;
       while (const auto lines = text.next_turn(separator)) {
         std::string own;
-        for (const io::Line& line : *lines) own += app::concat(line.number, ':', line.text, '|');
+        for (const io::Line& line : *lines) own += app::text(line.number, ':', line.text, '|');
         const std::vector<char> turn = rt.all_gather(own);
         all.append(turn.begin(), turn.end());
       }

@@ -4,18 +4,13 @@
 #include <scree/array_ref.hpp>
 
 #include "tools/bench/run.hpp"
+#include "tools/common/random.hpp"
 
 namespace scree::bench {
 
 using Table = ArrayRef<u64>;
 
-/// The SplitMix64 generator's number `i`.
-SCREE_INLINE u64 scramble(u64 i) {
-  u64 x = (i + 1) * 0x9e3779b97f4a7c15;
-  x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
-  x = (x ^ x >> 27) * 0x94d049bb133111eb;
-  return x ^ x >> 31;
-}
+SCREE_INLINE u64 scramble(u64 i) { return detail::draw(0, i); }
 
 enum class Pattern {
   uniform,

@@ -1,7 +1,5 @@
 // The report as one table (RFC 4180). Each line repeats the hardware and settings, so files can be joined.
-#include <charconv>
 #include <cmath>
-#include <ostream>
 
 #include "tools/bench/report/format.hpp"
 
@@ -12,19 +10,13 @@ std::string csv_text(std::string words) {
   words = printable(words);
   // A spreadsheet would take these for the start of a formula.
   if (words.find_first_of("=+-@") == 0) words.insert(words.begin(), '\'');
-  if (words.find_first_of(",\"") == std::string::npos) return words;
-  std::string quoted(1, '"');
-  for (const char c : words) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
+  return words.find_first_of(",\"") == std::string::npos ? words : text(std::quoted(words, '"', '"'));
 }
 
 std::string csv_cell(const Field* field) {
   if (field == nullptr) return {};
   if (const std::string* word = std::get_if<std::string>(&field->value)) return csv_text(*word);
-  if (std::isnan(field->number())) return {};
-  char digits[32];
-  return {digits,
-          std::to_chars(digits, digits + sizeof digits, field->number(), std::chars_format::general, 12).ptr};
+  return std::isnan(field->number()) ? "" : text(std::setprecision(12), field->number());
 }
 
 }  // namespace

@@ -2,15 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 
 namespace scree::bench {
 namespace {
 
 std::string with_decimals(double number, int decimals) {
-  char digits[64];
-  std::snprintf(digits, sizeof digits, "%.*f", decimals, number);
-  return digits;
+  return text(std::fixed, std::setprecision(decimals), number);
 }
 
 std::string three_digits(double number) {
@@ -68,37 +65,16 @@ std::string heading(std::string key) {
 }
 
 std::string values_of(std::span<const Field> fields) {
-  std::string list;
-  for (const Field& field : fields) list += (list.empty() ? "" : ", ") + format(field);
-  return list;
+  return joined(fields, ", ", [](const Field& field) { return format(field); });
 }
 
 std::string assignments(const Fields& fields) {
-  std::string list;
-  for (const Field& field : fields)
-    list += (list.empty() ? "" : " ") + printable(field.key) + '=' + format(field);
-  return list;
+  return joined(fields, " ", [](const Field& field) { return printable(field.key) + '=' + format(field); });
 }
 
 std::string verdict(const Report& report) {
   if (report.errors() == 0) return "The result of every run was verified.";
-  return "VERIFICATION FAILED with " + std::to_string(report.errors()) +
-         " errors; see the rows marked WRONG.";
-}
-
-std::string printable(std::string words) {
-  std::replace_if(
-      words.begin(), words.end(), [](unsigned char c) { return c < ' ' || c == 127; }, '?');
-  return words;
-}
-
-std::string escaped(const std::string& words) {
-  std::string safe;
-  for (const char c : printable(words)) {
-    const bool special = std::string_view("<>&\"'").find(c) != std::string_view::npos;
-    safe += special ? "&#" + std::to_string(int{c}) + ';' : std::string(1, c);
-  }
-  return safe;
+  return text("VERIFICATION FAILED with ", report.errors(), " errors; see the rows marked WRONG.");
 }
 
 void add_keys(std::vector<std::string>& keys, const Fields& fields) {
@@ -112,23 +88,25 @@ const Field* find_field(const Fields& fields, const std::string& key) {
   return found == fields.end() ? nullptr : &*found;
 }
 
-Grid::Grid(const Section& section) : labels(section.rows.front().labels.size()), cells(1), notes(1) {
+detail::TextTable table_of(const Section& section) {
+  detail::TextTable table{.rows = {{}}, .left_aligned = section.rows.front().labels.size(), .notes = {""}};
   std::vector<std::string> keys;
   for (const Row& row : section.rows) add_keys(keys, row.fields(section.unit));
-  for (const std::string& key : keys) cells[0].push_back(heading(key));
+  for (const std::string& key : keys) table.rows[0].push_back(heading(key));
 
   for (const Row& row : section.rows) {
     const Fields fields = row.fields(section.unit);
-    cells.emplace_back();
-    for (std::size_t k = 0; k < (row.samples.empty() ? labels : keys.size()); ++k) {
+    table.rows.emplace_back();
+    for (std::size_t k = 0; k < (row.samples.empty() ? table.left_aligned : keys.size()); ++k) {
       const Field* field = find_field(fields, keys[k]);
-      cells.back().push_back(field != nullptr ? format(*field) : "");
+      table.rows.back().push_back(field != nullptr ? format(*field) : "");
     }
-    notes.push_back(row.samples.empty() ? "unavailable: " + printable(row.unavailable)
-                    : row.errors != 0   ? "WRONG"
-                    : row.stands_out    ? "uneven"
-                                        : "");
+    table.notes.push_back(row.samples.empty() ? "unavailable: " + printable(row.unavailable)
+                          : row.errors != 0   ? "WRONG"
+                          : row.stands_out    ? "uneven"
+                                              : "");
   }
+  return table;
 }
 
 }  // namespace scree::bench

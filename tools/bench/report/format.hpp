@@ -1,9 +1,9 @@
 // Figures and words as people read them, for the table and the page.
 #pragma once
 
-#include <span>
-
 #include "tools/bench/report/report.hpp"
+#include "tools/common/decoding.hpp"
+#include "tools/common/table.hpp"
 
 namespace scree::bench {
 
@@ -22,23 +22,14 @@ std::string assignments(const Fields& fields);
 /// Whether the results were right, in a sentence.
 std::string verdict(const Report& report);
 
-/// With control characters made harmless.
-std::string printable(std::string words);
-/// As text within HTML or SVG.
-std::string escaped(const std::string& words);
+inline std::string printable(std::string_view words) { return detail::printable(words, '?'); }
 
 /// Adds the keys that are not in `keys` yet, in their order.
 void add_keys(std::vector<std::string>& keys, const Fields& fields);
 /// Null if there is none.
 const Field* find_field(const Fields& fields, const std::string& key);
 
-/// A section as rows of cells, the first with the headings.
-struct Grid {
-  explicit Grid(const Section& section);
-
-  std::size_t labels;  // how many of the columns
-  std::vector<std::vector<std::string>> cells;
-  std::vector<std::string> notes;  // for each row of cells
-};
+/// The first row has the headings, and the labels are aligned on the left.
+detail::TextTable table_of(const Section& section);
 
 }  // namespace scree::bench

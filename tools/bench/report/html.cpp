@@ -1,13 +1,15 @@
 // The report as one page, which has no script and loads nothing.
 #include <algorithm>
-#include <ostream>
 
 #include "tools/bench/report/findings.hpp"
 #include "tools/bench/report/format.hpp"
 #include "tools/bench/report/plot.hpp"
+#include "tools/common/svg.hpp"
 
 namespace scree::bench {
 namespace {
+
+using detail::escaped;
 
 constexpr const char* kStyle = R"(
 body { font: 15px/1.45 system-ui, sans-serif; color: #1f2933; background: #fff; max-width: 58rem; margin: 2rem auto; padding: 0 1rem }
@@ -20,16 +22,16 @@ th, td { padding: .15rem .6rem; text-align: right; white-space: nowrap; border-b
 .box { background: #f3f5f7; padding: .6rem .8rem; border-left: 4px solid #0072b2 } .warning { background: #fdf1e7; border-color: #d55e00 }
 )";
 
-void write_grid(std::ostream& out, const Grid& grid, bool open) {
+void write_grid(std::ostream& out, const detail::TextTable& grid, bool open) {
   out << (open ? "<details open>" : "<details>") << "<summary>Figures</summary><table>\n";
-  for (std::size_t r = 0; r < grid.cells.size(); ++r) {
+  for (std::size_t r = 0; r < grid.rows.size(); ++r) {
     const char* tag = r == 0 ? "th" : "td";
     out << "<tr>";
-    for (std::size_t k = 0; k < grid.cells[r].size(); ++k)
-      out << '<' << tag << (k < grid.labels ? " class=\"word\">" : ">") << escaped(grid.cells[r][k]) << "</"
-          << tag << '>';
+    for (std::size_t k = 0; k < grid.rows[r].size(); ++k)
+      out << '<' << tag << (k < grid.left_aligned ? " class=\"word\">" : ">") << escaped(grid.rows[r][k])
+          << "</" << tag << '>';
     if (!grid.notes[r].empty()) {
-      out << R"(<td class="word" colspan=")" << grid.cells[0].size() + 1 - grid.cells[r].size() << "\">"
+      out << R"(<td class="word" colspan=")" << grid.rows[0].size() + 1 - grid.rows[r].size() << "\">"
           << escaped(grid.notes[r]) << "</td>";
     }
     out << "</tr>\n";
@@ -42,9 +44,9 @@ void write_section(std::ostream& out, const Section& section) {
       << escaped(section.about) << "</p>\n";
   out << draw_plot(section);
   for (const std::string& remark : section.remarks) out << "<p class=\"box\">" << escaped(remark) << "</p>\n";
-  write_grid(out, Grid(section), std::any_of(section.rows.begin(), section.rows.end(), [](const Row& row) {
-               return row.samples.empty() || row.errors != 0;
-             }));
+  write_grid(out, table_of(section),
+             std::any_of(section.rows.begin(), section.rows.end(),
+                         [](const Row& row) { return row.samples.empty() || row.errors != 0; }));
 }
 
 }  // namespace

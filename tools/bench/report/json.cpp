@@ -1,7 +1,6 @@
 // The report as one JSON object.
 #include <cmath>
 #include <nlohmann/json.hpp>
-#include <ostream>
 
 #include "tools/bench/report/findings.hpp"
 #include "tools/bench/report/format.hpp"

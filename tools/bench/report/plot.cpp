@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
-#include <sstream>
 
 #include "tools/bench/report/format.hpp"
+#include "tools/common/svg.hpp"
 
 namespace scree::bench {
 namespace {
@@ -18,37 +17,21 @@ constexpr const char* kColours[] = {"#0072b2", "#e69f00", "#009e73", "#cc79a7",
 
 const char* colour(std::size_t number) { return kColours[number % std::size(kColours)]; }
 
-class Canvas {
- public:
-  Canvas(const Section& section, double height) {
-    svg_.precision(4);
-    svg_
-        << R"(<svg xmlns="http://www.w3.org/2000/svg" role="img" font-family="sans-serif" font-size="12" width=")"
-        << kPlotWidth << "\" height=\"" << height << "\" viewBox=\"0 0 " << kPlotWidth << ' ' << height
-        << "\"><title>" << escaped(section.title) << "</title>\n";
-    box(0, 0, kPlotWidth, height, "#fff");
-  }
-
+/// This is a canvas in the plots' style.
+struct Canvas : detail::SvgCanvas {
   void box(double x, double y, double width, double height, const std::string& fill,
            const char* edge = "none") {
-    svg_ << "<rect x=\"" << x << "\" y=\"" << y << "\" width=\"" << width << "\" height=\"" << height
-         << "\" fill=\"" << fill << "\" stroke=\"" << edge << "\" stroke-width=\"3\"/>\n";
+    SvgCanvas::box(x, y, width, height, "fill", fill, "stroke", edge, "stroke-width", 3);
   }
   void line(double x1, double y1, double x2, double y2, const char* ink, double width = 1,
             bool dashed = false) {
-    svg_ << "<path d=\"M" << x1 << ' ' << y1 << 'L' << x2 << ' ' << y2 << "\" stroke=\"" << ink
-         << "\" stroke-width=\"" << width << (dashed ? R"(" stroke-dasharray="5 3)" : "") << "\"/>\n";
+    path(text('M', x1, ' ', y1, 'L', x2, ' ', y2), "stroke", ink, "stroke-width", width, "stroke-dasharray",
+         dashed ? "5 3" : "none");
   }
   /// `y` is the middle of the letters.
   void words(double x, double y, const char* anchor, const std::string& words, const char* ink = kInk) {
-    svg_ << "<text x=\"" << x << "\" y=\"" << y + 4 << "\" text-anchor=\"" << anchor << "\" fill=\"" << ink
-         << "\">" << escaped(words) << "</text>\n";
+    label(x, y + 4, words, "text-anchor", anchor, "fill", ink);
   }
-
-  std::string finish() const { return svg_.str() + "</svg>\n"; }
-
- private:
-  std::ostringstream svg_;
 };
 
 /// Maps figures to pixels: from zero, or by decades if they lie far apart.
@@ -92,7 +75,7 @@ std::string draw_bars(const Section& section, const std::vector<const Row*>& row
   const double left = std::max(110.0, kLetterWidth * static_cast<double>(longest) + 16);
   const double bottom = kPitch * static_cast<double>(rows.size()) + 8;
   const Axis x(rows, left, kPlotWidth - 80, false);
-  Canvas canvas(section, bottom + 26);
+  Canvas canvas;
   for (const double tick : x.ticks()) {
     canvas.line(x(tick), 0, x(tick), bottom, kGridInk);
     canvas.words(x(tick), bottom + 12, "middle", tick_label(tick, section.unit));
@@ -113,7 +96,7 @@ std::string draw_bars(const Section& section, const std::vector<const Row*>& row
     canvas.line(x(row->least()), y + 11, x(row->most()), y + 11, kInk);
     for (const double end : {row->least(), row->most()}) canvas.line(x(end), y + 8, x(end), y + 14, kInk);
   }
-  return canvas.finish();
+  return canvas.finish(kPlotWidth, bottom + 26, section.title);
 }
 
 /// The numbers that one of the labels takes, each with its place among them.
@@ -134,7 +117,7 @@ std::string draw_lines(const Section& section, const std::vector<const Row*>& ro
     return std::lerp(kLeft, kRight, (places.at(number) + 0.5) / static_cast<double>(places.size()));
   };
   const Axis y(rows, kBottom, kTop, true);
-  Canvas canvas(section, kBottom + 46);
+  Canvas canvas;
   for (const double tick : y.ticks()) {
     canvas.line(kLeft, y(tick), kRight, y(tick), kGridInk);
     canvas.words(kLeft - 6, y(tick), "end", tick_label(tick, section.unit));
@@ -163,7 +146,7 @@ std::string draw_lines(const Section& section, const std::vector<const Row*>& ro
     canvas.line(kRight + 16, legend, kRight + 40, legend, ink, 3, dashed);
     canvas.words(kRight + 46, legend, "start", name);
   }
-  return canvas.finish();
+  return canvas.finish(kPlotWidth, kBottom + 46, section.title);
 }
 
 std::string draw_heat_map(const Section& section, const std::vector<const Row*>& rows) {
@@ -171,7 +154,7 @@ std::string draw_heat_map(const Section& section, const std::vector<const Row*>&
   const std::map<double, double> down = places_of(rows, 0), across = places_of(rows, 1);
   const double width = std::min(100.0, (kPlotWidth - kLeft) / static_cast<double>(across.size()));
   const double height = std::min(width, 40.0), bottom = kTop + height * static_cast<double>(down.size());
-  Canvas canvas(section, bottom + 36);
+  Canvas canvas;
   canvas.words(kLeft, 10, "start", heading(rows.front()->labels[1].key), colour(6));
   canvas.words(kLeft - 8, 32, "end", heading(rows.front()->labels[0].key), colour(6));
   for (const auto& [number, place] : across)
@@ -181,9 +164,7 @@ std::string draw_heat_map(const Section& section, const std::vector<const Row*>&
 
   double most = 0;
   for (const Row* row : rows) most = std::max(most, row->median());
-  const auto shade = [](double share) {
-    return "hsl(202,80%," + std::to_string(std::lround(96 - 66 * share)) + "%)";
-  };
+  const auto shade = [](double share) { return text("hsl(202,80%,", std::lround(96 - 66 * share), "%)"); };
   for (const Row* row : rows) {
     const double x = kLeft + across.at(row->labels[1].number()) * width;
     const double y = kTop + down.at(row->labels[0].number()) * height, share = row->median() / most;
@@ -198,7 +179,7 @@ std::string draw_heat_map(const Section& section, const std::vector<const Row*>&
   canvas.words(kLeft + 162, bottom + 20, "start", format(most, section.unit));
   canvas.box(kLeft + 260, bottom + 14, 20, 12, "none", kAlarm);
   canvas.words(kLeft + 288, bottom + 20, "start", "uneven");
-  return canvas.finish();
+  return canvas.finish(kPlotWidth, bottom + 36, section.title);
 }
 
 }  // namespace

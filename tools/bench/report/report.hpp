@@ -1,14 +1,14 @@
 // What a benchmark found, apart from how it is shown.
 #pragma once
 
-#include <cstdint>
-#include <iosfwd>
-#include <string>
-#include <utility>
 #include <variant>
-#include <vector>
+
+#include "host/base/text.hpp"
 
 namespace scree::bench {
+
+using detail::joined;
+using detail::text;
 
 enum class Unit { count, ratio, share, bytes, seconds, messages_per_second, bytes_per_second, per_second };
 

@@ -1,6 +1,4 @@
 // scree-bench sweep: varies one setting after another, and keeps a value only if it clearly wins.
-#include "host/base/text.hpp"
-#include "runtime/system/process_limits.hpp"
 #include "tools/bench/describe.hpp"
 #include "tools/bench/report/findings.hpp"
 #include "tools/bench/report/format.hpp"
@@ -56,7 +54,7 @@ std::string lack_of_memory(Runtime& rt, const Config& config) {
   const u64 pes = rt.n_pes(), buffers = 5 * pes + 80;
   const u64 bytes =
       pes * config.rails * rt.all_reduce(2 * config.queue_size + buffers * config.buffer_size, Op::max);
-  if (bytes < rt.all_reduce(detail::available_host_memory(), Op::min) / 2) return {};
+  if (bytes < rt.all_reduce(Runtime::available_host_memory(), Op::min) / 2) return {};
   return text("the rings and buffers of all PEs could take ", detail::size_text(static_cast<double>(bytes)));
 }
 

@@ -1,10 +1,4 @@
-#include "tools/topo/discover/discovery.hpp"
-
-#include "host/base/text.hpp"
-#include "tools/topo/discover/hwloc_survey.hpp"
-#include "tools/topo/discover/nvml_survey.hpp"
-#include "tools/topo/discover/smi_reader.hpp"
-#include "tools/topo/discover/xml_outline.hpp"
+#include "tools/topo/discover/sources.hpp"
 
 namespace scree::detail::topo {
 

@@ -1,11 +1,11 @@
-#include "tools/topo/discover/hwloc_survey.hpp"
-#include "host/base/text.hpp"
-
+// Finds the GPUs, NICs and NUMA nodes in hwloc's tree.
 #include <hwloc.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <functional>
+
+#include "tools/topo/discover/sources.hpp"
 
 namespace scree::detail::topo {
 namespace {

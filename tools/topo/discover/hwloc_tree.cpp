@@ -1,15 +1,11 @@
-#include "tools/topo/discover/hwloc_tree.hpp"
-
+// Loads hwloc's picture of this machine or of a saved one.
 #include <hwloc.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include <cstdlib>
-
-#include "host/base/text.hpp"
-#include "tools/topo/discover/xml_outline.hpp"
+#include "runtime/system/descriptor.hpp"
+#include "tools/topo/discover/sources.hpp"
 
 namespace scree::detail::topo {
 namespace {
@@ -32,23 +28,22 @@ bool load_document(const HwlocTree& tree, const std::string& document) {
 /// some contradictions with an assertion, so a child process goes first.
 std::optional<std::string> objection_to(const std::string& document) {
   constexpr std::string_view kLoaded = "\nloaded";
-  const int log = memfd_create("hwloc", MFD_CLOEXEC);
-  const pid_t child = log == -1 ? -1 : fork();
-  if (child == -1) throw Error(text("cannot start a process to read the XML: ", std::strerror(errno)));
+  const Descriptor log(memfd_create("hwloc", MFD_CLOEXEC));
+  const pid_t child = log ? fork() : -1;
+  if (child == -1) throw Error(text("cannot start a process to read the XML: ", system_cause()));
   if (child == 0) {
     const rlimit no_core{};
     setrlimit(RLIMIT_CORE, &no_core);
-    dup2(log, STDERR_FILENO);
+    dup2(log.get(), STDERR_FILENO);
     setenv("HWLOC_XML_VERBOSE", "1", 1);
     const HwlocTree tree = unloaded_tree();
     // The verdict goes in the log, because there is no exit status where SIGCHLD came ignored.
-    _exit(load_document(tree, document) && write(log, kLoaded.data(), kLoaded.size()) > 0 ? 0 : 1);
+    _exit(load_document(tree, document) && write(log.get(), kLoaded.data(), kLoaded.size()) > 0 ? 0 : 1);
   }
   waitpid(child, nullptr, 0);
   std::string said(300, '\0');
-  const off_t start = std::max<off_t>(0, lseek(log, 0, SEEK_END) - static_cast<off_t>(said.size()));
-  said.resize(std::max<ssize_t>(0, pread(log, said.data(), said.size(), start)));
-  close(log);
+  const off_t start = std::max<off_t>(0, lseek(log.get(), 0, SEEK_END) - static_cast<off_t>(said.size()));
+  said.resize(std::max<ssize_t>(0, pread(log.get(), said.data(), said.size(), start)));
   if (said.ends_with(kLoaded)) return std::nullopt;
   return std::string(trimmed(printable(said)));
 }
@@ -80,7 +75,7 @@ HwlocTree load_this_machine() {
   for (const char* component : {"gl", "opencl", "cuda", "nvml", "rsmi", "levelzero"})
     hwloc_topology_set_components(tree.get(), HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, component);
   if (hwloc_topology_load(tree.get()) != 0)
-    throw Error(text("hwloc could not survey this machine: ", std::strerror(errno)));
+    throw Error(text("hwloc could not survey this machine: ", system_cause()));
   return tree;
 }
 

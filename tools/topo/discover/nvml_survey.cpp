@@ -1,13 +1,10 @@
-#include "tools/topo/discover/nvml_survey.hpp"
-
 #include <dlfcn.h>
 
 #include <algorithm>
 #include <map>
 
-#include "host/base/text.hpp"
-#include "tools/topo/discover/hwloc_survey.hpp"
 #include "tools/topo/discover/nvml_api.hpp"
+#include "tools/topo/discover/sources.hpp"
 
 // An older driver lacks some functions, which is the same as not supporting them.
 #define NVML(function, ...) call<decltype(nvml::function)>(#function __VA_OPT__(, ) __VA_ARGS__)

@@ -1,9 +1,9 @@
 // Pasting loses the tabs and the alignment, so the table is read as words. The GPUs' rows say all that is
 // needed, and the NICs' rows are passed over.
-#include "tools/topo/discover/smi_reader.hpp"
-
 #include <algorithm>
 #include <map>
+
+#include "tools/topo/discover/sources.hpp"
 
 namespace scree::detail::topo {
 namespace {

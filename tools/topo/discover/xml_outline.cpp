@@ -1,4 +1,5 @@
-#include "tools/topo/discover/xml_outline.hpp"
+// hwloc refuses a broken file without saying where it is broken. This finds the line.
+#include "tools/topo/discover/sources.hpp"
 
 namespace scree::detail::topo {
 namespace {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "host/base/text.hpp"
-#include "tools/topo/text_file.hpp"
 
 namespace scree::detail::topo {
 

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "host/base/text.hpp"
 #include "tools/topo/place/search.hpp"
-#include "tools/topo/text_file.hpp"
 
 namespace scree::detail::topo {
 namespace {
@@ -52,8 +50,7 @@ Placement place(const Topology& machine, GpuSet free, const Demand& demand, Poli
   const Pattern& pattern = demand.pattern;
   if (pattern.pes > std::popcount(free)) {
     throw InputError(
-        text("the job needs ", pattern.pes, pattern.pes == 1 ? " GPU" : " GPUs", ", but ", machine.source,
-             " has ", machine.size(),
+        text("the job needs ", counted(pattern.pes, "GPU"), ", but ", machine.source, " has ", machine.size(),
              free == first_gpus(machine.size()) ? "" : text(", with ", std::popcount(free), " free")));
   }
   Goal goal = Goal::aggregate;

@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "host/base/text.hpp"
-#include "tools/topo/text_file.hpp"
-
 namespace scree::detail::topo {
 namespace {
 
@@ -26,8 +23,7 @@ std::optional<int> gpu_with_number(const Topology& machine, std::string_view num
       !std::all_of(machine.gpus.begin(), machine.gpus.end(), alike)) {
     throw InputError(
         "CUDA_VISIBLE_DEVICES has numbers, and with GPUs of different models only CUDA knows which they "
-        "mean; "
-        "set CUDA_DEVICE_ORDER=PCI_BUS_ID, or give UUIDs");
+        "mean; set CUDA_DEVICE_ORDER=PCI_BUS_ID, or give UUIDs");
   }
   return machine.index_of(*id);
 }
@@ -37,8 +33,7 @@ std::optional<int> gpu_with_number(const Topology& machine, std::string_view num
 GpuSet visible_gpus(const Topology& machine, const char* devices, const char* order) {
   if (devices == nullptr) return first_gpus(machine.size());
   GpuSet visible = 0;
-  std::istringstream list(devices);
-  for (std::string item; std::getline(list, item, ',');) {
+  for (const std::string& item : split_at(',', devices)) {
     const std::string_view name = trimmed(item);
     if (name.starts_with("MIG-"))
       throw InputError("CUDA_VISIBLE_DEVICES names a MIG instance, and only whole GPUs can be placed");
@@ -54,10 +49,8 @@ std::string visible_devices_for(const Topology& machine, Embedding gpus) {
   // A saved file's UUIDs may be those of a machine just like this one.
   const auto has_uuid = [&](int gpu) { return !machine.gpus[gpu].uuid.empty(); };
   const bool by_uuid = !machine.driver.empty() && std::all_of(gpus.begin(), gpus.end(), has_uuid);
-  std::string list;
-  for (const int gpu : gpus)
-    list += text(list.empty() ? "" : ",", by_uuid ? machine.gpus[gpu].uuid : text(machine.gpus[gpu].id));
-  return list;
+  return joined(gpus, ",",
+                [&](int gpu) { return by_uuid ? machine.gpus[gpu].uuid : text(machine.gpus[gpu].id); });
 }
 
 }  // namespace scree::detail::topo

@@ -1,3 +1,5 @@
+// Writes reports as JSON, and reads recorded traffic. These share a file because the library is slow to
+// compile.
 #include <nlohmann/json.hpp>
 
 #include "tools/topo/report.hpp"
@@ -48,7 +50,58 @@ Json json_of(const Replay::Summary& summary) {
           {"worst_share_of_best", figure(summary.worst_share)}};
 }
 
+/// Returns the library's words, without its error number and position.
+std::string cause_in(const Json::exception& error) {
+  const std::string_view what = error.what();
+  const std::size_t colon = what.find(": ");
+  return printable(what.substr(colon != std::string_view::npos ? colon + 2 : what.find(' ') + 1, 200));
+}
+
+Json parse_json(const TextFile& file) {
+  const std::string_view content = file.content();
+  try {
+    return Json::parse(content);
+  } catch (const Json::parse_error& error) {
+    const std::size_t at = std::min(error.byte - 1, content.find_last_not_of(" \t\n"));
+    file.fail(content.substr(at), "expected the JSON that SCREE_STATS records: ", cause_in(error));
+  } catch (const Json::exception& error) {
+    file.fail(content, cause_in(error));
+  }
+}
+
 }  // namespace
+
+Pattern read_traffic(const TextFile& file) {
+  const Json stats = parse_json(file);
+  const auto require = [&](bool holds, const char* key, const auto&... expected) {
+    if (holds) return;
+    const std::size_t at = file.content().find(text('"', key, '"'));
+    file.fail(file.content().substr(at == std::string_view::npos ? 0 : at), "expected \"", key, "\" to ",
+              expected...);
+  };
+  const Json missing;
+  const auto field = [&](const char* key) -> const Json& {
+    return stats.contains(key) ? stats[key] : missing;
+  };
+
+  require(field("format") == "scree-stats", "format",
+          "be \"scree-stats\", as in a file that SCREE_STATS records");
+  require(field("version") == 1, "version", "be 1, the only one that this program reads");
+  const Json &pes = field("pes"), &rows = field("traffic_bytes");
+  require(pes.is_number_unsigned() && pes >= 1 && pes <= kMaxGpus, "pes", "be from 1 to ", kMaxGpus,
+          ", the most GPUs on one machine");
+  const auto size = pes.get<std::size_t>();
+  require(rows.is_array() && rows.size() == size, "traffic_bytes", "have a row for each of ", size, " PEs");
+
+  std::vector<std::vector<double>> bytes;
+  for (const Json& row : rows) {
+    const auto is_count = [](const Json& cell) { return cell.is_number() && cell.get<double>() >= 0; };
+    require(row.is_array() && row.size() == size && std::all_of(row.begin(), row.end(), is_count),
+            "traffic_bytes", "have ", size, " counts of bytes in the row of PE ", bytes.size());
+    bytes.push_back(row.get<std::vector<double>>());
+  }
+  return Pattern::of_traffic(bytes);
+}
 
 std::string as_json(const Topology& machine) {
   Json object = {{"driver", or_null(machine.driver)}, {"nics", machine.nics}};
