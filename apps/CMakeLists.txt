@@ -9,8 +9,8 @@ foreach(app gups histogram gather)
 endforeach()
 
 add_library(scree_io STATIC
-  io/common_file.cpp io/dialect.cpp io/lines.cpp io/output_file.cpp io/shared_text.cpp io/text_stream.cpp
-  io/adjacency_list.cpp io/dimacs.cpp io/edge_list.cpp io/graph_file.cpp io/graph_reader.cpp io/graphalytics.cpp
+  io/dialect.cpp io/lines.cpp io/output_file.cpp io/shared_text.cpp io/text_stream.cpp
+  io/dimacs.cpp io/edge_list.cpp io/graph_file.cpp io/graph_reader.cpp io/graphalytics.cpp
   io/matrix_market.cpp io/metis.cpp
   io/point_columns.cpp io/point_file.cpp
   io/sequence_file.cpp io/shared_sequences.cpp)
@@ -34,6 +34,6 @@ endfunction()
 
 data_app(graph
   KERNELS bfs.cu color.cu components.cu pagerank.cu sssp.cu
-  HOST build.cpp kronecker.cpp main.cpp numbering.cpp options.cpp serial.cpp values.cpp)
+  HOST build.cpp kronecker.cpp main.cpp numbering.cpp serial.cpp)
 data_app(kmeans KERNELS steps.cu HOST blobs.cpp kmeans.cpp main.cpp serial.cpp)
 data_app(kmer KERNELS paths.cu table.cu HOST contigs.cpp main.cpp serial.cpp)

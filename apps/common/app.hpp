@@ -66,4 +66,10 @@ double timed_for_each(scree::Runtime& rt, std::size_t n, const Body& body) {
   return timed(rt, [&] { rt.for_each(n, body); });
 }
 
+/// Collective. Throws BadInput unless each machine has room for its PEs' shares of `total_bytes`.
+void require_memory(scree::Runtime& rt, double total_bytes, const std::string& what);
+
+/// Collective. The highest peak of resident host memory among the PEs, in bytes.
+std::uint64_t peak_memory(scree::Runtime& rt);
+
 }  // namespace app

@@ -5,23 +5,19 @@
 
 namespace app {
 
-struct BaleSizes {
-  std::uint64_t words = 100'000;       // per PE
-  std::uint64_t updates = 10'000'000;  // per PE
-
-  void add_options(Program& program) {
-    program.count("--size", words, 1, std::uint64_t{1} << 40,
-                  "Words of the table on each PE (default 100000)");
-    program.count("--updates", updates, 0, std::uint64_t{1} << 44,
-                  "Random accesses by each PE (default 10000000)");
+struct BaleProgram : Program {
+  BaleProgram(const char* name, const char* description) : Program(name, description) {
+    count("--size", size, 1, std::uint64_t{1} << 40, "Words of the table on each PE (default 100000)");
+    count("--updates", updates, 0, std::uint64_t{1} << 44, "Random accesses by each PE (default 10000000)");
   }
 
   Result result(const scree::Runtime& rt, double seconds, std::uint64_t errors) const {
     const double rate = static_cast<double>(updates) * rt.n_pes() / seconds;
-    return {seconds,
-            errors,
-            {{"words_per_pe", words}, {"updates_per_pe", updates}, {"updates_per_second", rate}}};
+    return {
+        seconds, errors, {{"words_per_pe", size}, {"updates_per_pe", updates}, {"updates_per_second", rate}}};
   }
+
+  std::uint64_t size = 100'000, updates = 10'000'000;  // Each PE has so many.
 };
 
 }  // namespace app

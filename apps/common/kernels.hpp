@@ -32,6 +32,14 @@ scree::Buffer<T> buffer_from(scree::Runtime& rt, const std::vector<T>& values) {
   return buffer;
 }
 
+/// Returns what a buffer of one element holds, and leaves `next` in it.
+template <class T>
+T take(scree::Buffer<T>& cell, std::type_identity_t<T> next = 0) {
+  const T value = cell.to_host()[0];
+  cell.fill(next);
+  return value;
+}
+
 /// How `fold` combines its terms.
 enum class Fold { sum, bit_xor };
 

@@ -1,10 +1,10 @@
-#include "common/memory.hpp"
-
+// Checks the host memory that a job has, and what it has used.
 #include <sys/resource.h>
 
 #include <algorithm>
 #include <iomanip>
 
+#include "common/app.hpp"
 #include "common/failure.hpp"
 #include "runtime/system/process_limits.hpp"
 

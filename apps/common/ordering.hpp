@@ -83,4 +83,18 @@ void merge_on_first(scree::Runtime& rt, const std::vector<Record>& records, cons
   }
 }
 
+/// Collective. Does the same with `visit(key, value)`, for ascending `keys` that each have a value.
+template <class T, class Visit>
+void merge_pairs_on_first(scree::Runtime& rt, const std::vector<std::uint64_t>& keys,
+                          const std::vector<T>& values, const Visit& visit) {
+  struct Pair {
+    std::uint64_t key;
+    T value;
+    bool operator<(const Pair& other) const { return key < other.key; }
+  };
+  std::vector<Pair> pairs(keys.size());
+  for (std::size_t i = 0; i < keys.size(); ++i) pairs[i] = {keys[i], values[i]};
+  merge_on_first(rt, pairs, [&](const Pair& pair) { visit(pair.key, pair.value); });
+}
+
 }  // namespace app

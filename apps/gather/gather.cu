@@ -40,20 +40,20 @@ uint64_t values_unlike_serial_run(scree::Runtime& rt, const scree::Array<uint64_
   return rt.all_reduce(app::differences(expected, values.local_to_host()), scree::Op::sum);
 }
 
-app::Result run(scree::Runtime& rt, const app::Program& program, const app::BaleSizes& sizes) {
-  auto array = rt.array<uint64_t>(sizes.words * rt.n_pes());
+app::Result run(scree::Runtime& rt, const app::BaleProgram& program) {
+  auto array = rt.array<uint64_t>(program.size * rt.n_pes());
   // An array rather than a buffer each: PEs that share a machine then check together that there is room.
-  auto values = rt.array<uint64_t>(sizes.updates * rt.n_pes());
+  auto values = rt.array<uint64_t>(program.updates * rt.n_pes());
   const Table table = array.ref();
   rt.for_each(table.local_size(), Initialise{table});
 
   program.progress("gathering");
-  const double seconds = app::timed_for_each(rt, sizes.updates, Gather{table, values.local_data()});
+  const double seconds = app::timed_for_each(rt, program.updates, Gather{table, values.local_data()});
 
   program.progress("verifying");
-  const uint64_t wrong =
-      app::fold(rt, sizes.updates, Wrong{values.local_data(), table.size(), static_cast<uint64_t>(rt.pe())});
-  return sizes.result(
+  const uint64_t wrong = app::fold(rt, program.updates,
+                                   Wrong{values.local_data(), table.size(), static_cast<uint64_t>(rt.pe())});
+  return program.result(
       rt, seconds,
       std::max(wrong, program.verify() ? values_unlike_serial_run(rt, values, table.size()) : 0));
 }
@@ -61,10 +61,8 @@ app::Result run(scree::Runtime& rt, const app::Program& program, const app::Bale
 }  // namespace
 
 int main(int argc, char** argv) {
-  app::Program program(
+  app::BaleProgram program(
       "scree-gather",
       "The bale index-gather kernel, always verified: each PE reads random words of a table.");
-  app::BaleSizes sizes;
-  sizes.add_options(program);
-  return program.main(argc, argv, [&](scree::Runtime& rt) { return run(rt, program, sizes); });
+  return program.main(argc, argv, [&](scree::Runtime& rt) { return run(rt, program); });
 }

@@ -1,7 +1,6 @@
 // Breadth-first search: an epoch for each level, in which the handler builds the next frontier.
 #include "graph/algorithms.hpp"
 #include "graph/frontier.hpp"
-#include "graph/start.hpp"
 
 namespace graph {
 namespace {

@@ -2,7 +2,6 @@
 // result is that of a serial greedy coloring in the order of priority, on any number of PEs.
 #include "graph/algorithms.hpp"
 #include "graph/frontier.hpp"
-#include "graph/worklist.hpp"
 
 namespace graph {
 namespace {
@@ -37,15 +36,6 @@ struct Listen {
     const auto color = static_cast<uint32_t>(message.news);
     if (color < state.graph.degree(j)) scree::atomic_or(state.word(j, color), state.bit(j, color));
     if (scree::atomic_add(state.waiting + j, -1) == 1) state.ready.push(j);
-  }
-};
-
-struct Tell {
-  GraphRef graph;
-
-  SCREE_FN void operator()(scree::Context<Listen>& ctx, uint64_t news, uint32_t arc) const {
-    const Vertex target = graph.targets[arc];
-    ctx.send(graph.owner(target), Listen::Message{target, news});
   }
 };
 
@@ -90,13 +80,13 @@ std::vector<uint64_t> color(scree::Runtime& rt, const Graph& graph, const app::P
   const Coloring state{graph.ref(), waiting.data(), taken.data(), ready.ref()};
 
   rt.for_each(n, OfferPriority{state, frontier.ref()});
-  frontier.expand(rt, Tell{graph.ref()}, Listen{state, false});
+  frontier.expand(rt, TellTarget<Listen>{graph.ref()}, Listen{state, false});
   rt.for_each(n, FindFirst{state});
   for (size_t colored = 0; colored < graph.vertices();) {
     progress("colored " + std::to_string(colored) + " of " + std::to_string(graph.vertices()));
     const size_t count = ready.take();
     rt.for_each(count, ChooseColor{state, colors.data(), frontier.ref()});
-    frontier.expand(rt, Tell{graph.ref()}, Listen{state, true});
+    frontier.expand(rt, TellTarget<Listen>{graph.ref()}, Listen{state, true});
     colored += rt.all_reduce(count, scree::Op::sum);
   }
   return colors.to_host();

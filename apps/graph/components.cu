@@ -45,15 +45,6 @@ struct Hook {
   }
 };
 
-struct SendRoot {
-  GraphRef graph;
-
-  SCREE_FN void operator()(scree::Context<Hook>& ctx, Vertex root, uint32_t arc) const {
-    const Vertex target = graph.targets[arc];
-    ctx.send(graph.owner(target), Hook::Message{target, root});
-  }
-};
-
 /// values[j] = array[indices[j]]
 template <class T>
 struct LookUp {
@@ -85,18 +76,14 @@ std::vector<uint64_t> components(scree::Runtime& rt, const Graph& graph, const a
   auto roots = rt.buffer<Vertex>(n);
   auto changed = rt.buffer<uint32_t>(1);
   const Forest forest{parents.ref(), roots.data(), changed.data()};
-  const auto has_changed = [&] {
-    const uint32_t own = changed.to_host()[0];
-    changed.fill(0);
-    return rt.all_reduce(own, scree::Op::max) != 0;
-  };
+  const auto has_changed = [&] { return rt.all_reduce(app::take(changed), scree::Op::max) != 0; };
 
   Frontier<Vertex> frontier(rt, graph);
   rt.for_each(n, Plant{forest});
   for (int round = 1;; ++round) {
     progress("joining components, round " + std::to_string(round));
     rt.for_each(n, OfferRoot{roots.data(), frontier.ref()});
-    frontier.expand(rt, SendRoot{graph.ref()}, Hook{forest});
+    frontier.expand(rt, TellTarget<Hook>{graph.ref()}, Hook{forest});
     if (!has_changed()) break;
     do {  // each vertex skips to its grandparent
       rt.for_each(n, LookUp<Vertex>{roots.data(), parents.ref(), parents.local_data()});

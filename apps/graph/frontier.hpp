@@ -2,6 +2,7 @@
 // However skewed the degrees are, every lane then has the same work, and warps send together.
 #pragma once
 
+#include "common/kernels.hpp"
 #include "graph/graph.hpp"
 
 namespace graph {
@@ -56,6 +57,19 @@ struct EachArc {
   }
 };
 
+/// This body sends a vertex's value to the PE of each arc's target, whose Message has the target and the
+/// value.
+template <class Handler>
+struct TellTarget {
+  GraphRef graph;
+
+  template <class Value>
+  SCREE_FN void operator()(scree::Context<Handler>& ctx, Value value, uint32_t arc) const {
+    const Vertex target = graph.targets[arc];
+    ctx.send(graph.owner(target), typename Handler::Message{target, value});
+  }
+};
+
 /// This PE's vertices in a frontier, each with a value for its arcs to carry.
 template <class Value>
 class Frontier {
@@ -71,9 +85,8 @@ class Frontier {
   /// `handlers`, which may not push to it. Empties the frontier, and returns the arcs that it had on this PE.
   template <class Body, class... Handlers>
   uint64_t expand(scree::Runtime& rt, Body body, Handlers... handlers) {
-    const uint64_t totals = totals_.to_host()[0];
+    const uint64_t totals = app::take(totals_);
     const auto size = static_cast<uint32_t>(totals >> 32), arcs = static_cast<uint32_t>(totals);
-    totals_.fill(0);
 
     // A CPU worker has no lanes to keep in step, and does better with one search for many arcs.
     const uint32_t grain = rt.backend() == scree::Backend::cuda ? 1 : 256;
@@ -89,5 +102,43 @@ class Frontier {
   scree::Buffer<typename FrontierRef<Value>::Entry> entries_;
   scree::Buffer<uint64_t> totals_;
 };
+
+struct WorklistRef {
+  uint32_t* items;  // local indices
+  uint32_t* size;
+
+  /// `j` must not be in the list yet.
+  SCREE_FN void push(size_t j) const { items[scree::atomic_add(size, 1)] = static_cast<uint32_t>(j); }
+};
+
+/// Kernels and handlers append this PE's vertices to it.
+class Worklist {
+ public:
+  Worklist(scree::Runtime& rt, const Graph& graph)
+      : items_(rt.buffer<uint32_t>(graph.local_vertices())), size_(rt.buffer<uint32_t>(1)) {}
+
+  WorklistRef ref() const { return {items_.data(), size_.data()}; }
+
+  /// Empties the list, and returns how many items it had. They can be read until the next push.
+  size_t take() { return app::take(size_); }
+
+ private:
+  scree::Buffer<uint32_t> items_, size_;
+};
+
+template <class Handler>
+struct CallHandler {
+  Handler handler;
+  typename Handler::Message message;
+
+  SCREE_FN void operator()(scree::Context<>& ctx, size_t /*i*/) const { handler(ctx, message); }
+};
+
+/// Collective. Runs the handler once, on the PE that owns the message's vertex.
+template <class Handler>
+void start_at(scree::Runtime& rt, const GraphRef& graph, const Handler& handler,
+              const typename Handler::Message& message) {
+  rt.for_each(graph.owner(message.vertex) == rt.pe() ? 1 : 0, CallHandler<Handler>{handler, message});
+}
 
 }  // namespace graph

@@ -6,16 +6,12 @@
 namespace graph {
 
 Numbering::Numbering(scree::Runtime& rt, const Edges& edges, Graph& graph) {
-  if (edges.vertices.count != 0) {
-    number_range(rt, edges.vertices, graph);
-  } else {
+  if (edges.vertices.count == 0) {
     number_ids(rt, edges, graph);
+    return;
   }
-}
-
-void Numbering::number_range(scree::Runtime& rt, const io::VertexSet& vertices, Graph& graph) {
-  first_ = vertices.first;
-  graph.ids = rt.array<uint64_t>(vertices.count, graph.layout);
+  first_ = edges.vertices.first;
+  graph.ids = rt.array<uint64_t>(edges.vertices.count, graph.layout);
   const scree::ArrayRef<uint64_t> ref = graph.ids.ref();
   std::vector<uint64_t> ids(ref.local_size());
   for (size_t j = 0; j < ids.size(); ++j) ids[j] = first_ + ref.global_index(j);

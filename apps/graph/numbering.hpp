@@ -24,7 +24,6 @@ class Numbering {
     bool used = false;
   };
 
-  void number_range(scree::Runtime& rt, const io::VertexSet& vertices, Graph& graph);
   void number_ids(scree::Runtime& rt, const Edges& edges, Graph& graph);
   size_t find(uint64_t id) const;
   void insert(uint64_t id);

@@ -50,11 +50,10 @@ std::vector<double> pagerank(scree::Runtime& rt, const Graph& graph, uint64_t it
   Rank rank_of{1 / n, damping};
   for (uint64_t iteration = 1; iteration <= iterations; ++iteration) {
     progress("iteration " + std::to_string(iteration) + " of " + std::to_string(iterations));
-    stranded.fill(0);
     rt.for_each(graph.local_vertices(),
                 ShareOut{graph.ref(), rank_of, sums.local_data(), stranded.data(), shares.ref()});
     shares.expand(rt, AddShare{graph.targets.data(), sums.ref()});
-    rank_of.base = (1 - damping + damping * rt.all_reduce(stranded.to_host()[0], scree::Op::sum)) / n;
+    rank_of.base = (1 - damping + damping * rt.all_reduce(app::take(stranded), scree::Op::sum)) / n;
   }
 
   std::vector<double> ranks = sums.local_to_host();

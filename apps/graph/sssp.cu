@@ -2,8 +2,6 @@
 // one: a reach of 0 is Dijkstra's algorithm, and an endless one Bellman and Ford's.
 #include "graph/algorithms.hpp"
 #include "graph/frontier.hpp"
-#include "graph/start.hpp"
-#include "graph/worklist.hpp"
 
 namespace graph {
 namespace {
@@ -94,10 +92,9 @@ std::vector<double> sssp(scree::Runtime& rt, const Graph& graph, Vertex source,
   const double least_reach = usual_reach(rt, graph);
   double reach = least_reach;
   for (uint64_t round = 1;; ++round) {
-    const double least = rt.all_reduce(nearest.to_host()[0], scree::Op::min);
+    const double least = rt.all_reduce(app::take(nearest, kUnreachedDistance), scree::Op::min);
     if (least == kUnreachedDistance) return distances.to_host();
     progress("relaxing, round " + std::to_string(round));
-    nearest.fill(kUnreachedDistance);
     std::swap(list, candidates);
     const size_t count = candidates.take();
 

@@ -44,27 +44,26 @@ uint64_t bins_unlike_serial_run(scree::Runtime& rt, const scree::Array<uint64_t>
   return rt.all_reduce(app::differences(expected, array.local_to_host()), scree::Op::sum);
 }
 
-app::Result run(scree::Runtime& rt, const app::Program& program, const app::BaleSizes& sizes) {
-  auto array = rt.array<uint64_t>(sizes.words * rt.n_pes());
+app::Result run(scree::Runtime& rt, const app::BaleProgram& program) {
+  auto array = rt.array<uint64_t>(program.size * rt.n_pes());
   const Table table = array.ref();
 
   program.progress("counting");
-  const double seconds = app::timed_for_each(rt, sizes.updates, Count{table});
+  const double seconds = app::timed_for_each(rt, program.updates, Count{table});
 
   program.progress("verifying");
   const bool balanced = app::fold(rt, table.local_size(), WeightOfBin{table}) ==
-                        app::fold(rt, sizes.updates, WeightOfUpdate{table, static_cast<uint64_t>(rt.pe())});
-  const uint64_t wrong = program.verify() || !balanced ? bins_unlike_serial_run(rt, array, sizes.updates) : 0;
-  return sizes.result(rt, seconds, std::max(wrong, uint64_t{!balanced}));
+                        app::fold(rt, program.updates, WeightOfUpdate{table, static_cast<uint64_t>(rt.pe())});
+  const uint64_t wrong =
+      program.verify() || !balanced ? bins_unlike_serial_run(rt, array, program.updates) : 0;
+  return program.result(rt, seconds, std::max(wrong, uint64_t{!balanced}));
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  app::Program program(
+  app::BaleProgram program(
       "scree-histogram",
       "The bale histogram kernel, always verified: each PE adds 1 to random words of a table.");
-  app::BaleSizes sizes;
-  sizes.add_options(program);
-  return program.main(argc, argv, [&](scree::Runtime& rt) { return run(rt, program, sizes); });
+  return program.main(argc, argv, [&](scree::Runtime& rt) { return run(rt, program); });
 }

@@ -63,9 +63,7 @@ void read_graphalytics(GraphReader& reader) {
   reader.graph.vertices.listed = read_vertex_file(rt, vertex_file, reader.options);
 
   EdgeColumns columns(reader);
-  while (auto lines = reader.text.next_turn(reader.dialect.separator)) {
-    std::erase_if(
-        *lines, [&](const Line& line) { return line.number < columns.first_line() || !line.has_content(); });
+  while (const auto lines = reader.text.next_data(columns.first_line(), reader.dialect.separator)) {
     std::vector<std::uint64_t> ends;
     app::together(rt, [&] {
       for (const Line& line : *lines) {

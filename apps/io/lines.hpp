@@ -29,7 +29,7 @@ struct Line {
 
   /// Whether it starts with #, % or //. A spreadsheet's #N/A or #REF! is a value.
   bool is_comment() const;
-  /// Whether it has nothing but blanks and separators.
+  /// Whether it has nothing but blanks and separators, which is what a spreadsheet makes of a blank line.
   bool is_empty() const;
   bool has_content() const { return !is_empty() && !is_comment(); }
 };

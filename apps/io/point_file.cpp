@@ -23,50 +23,38 @@ PointColumns find_columns(const SharedText& text, const Dialect& dialect, const 
   return columns;
 }
 
-class RowParser {
- public:
-  RowParser(const Dialect& dialect, const PointColumns& columns) : dialect_(dialect), columns_(columns) {}
+/// Appends a row's coordinates, or returns false if one of them is missing.
+bool parse_row(const Line& line, const Dialect& dialect, const PointColumns& columns, Fields& cells,
+               std::vector<double>& coordinates) {
+  // Squares of differences, and sums of those, stay finite.
+  constexpr double kLargest = 1e100;
+  dialect.split(line, cells);
+  if (cells.size() > columns.names.size())
+    line.refuse(cells.size(), " fields, but the table has ", columns.names.size(), " columns");
+  cells.resize(columns.names.size());
 
-  /// Appends the row's coordinates, or returns false if one of them is missing.
-  bool parse(const Line& line, std::vector<double>& coordinates) {
-    // Squares of differences, and sums of those, stay finite.
-    constexpr double kLargest = 1e100;
-    dialect_.split(line, cells_);
-    if (cells_.size() > columns_.names.size())
-      line.refuse(cells_.size(), " fields, but the table has ", columns_.names.size(), " columns");
-    cells_.resize(columns_.names.size());
-
-    const std::size_t start = coordinates.size();
-    for (const std::size_t k : columns_.used) {
-      if (is_missing(cells_[k])) continue;
-      coordinates.push_back(dialect_.number(line, cells_[k], columns_.names[k]));
-      if (std::abs(coordinates.back()) > kLargest)
-        line.refuse(columns_.names[k], " is ", cells_[k], ", beyond the limit of ", kLargest);
-    }
-    const bool complete = coordinates.size() == start + columns_.used.size();
-    if (!complete) coordinates.resize(start);
-    return complete;
+  const std::size_t start = coordinates.size();
+  for (const std::size_t k : columns.used) {
+    if (is_missing(cells[k])) continue;
+    coordinates.push_back(dialect.number(line, cells[k], columns.names[k]));
+    if (std::abs(coordinates.back()) > kLargest)
+      line.refuse(columns.names[k], " is ", cells[k], ", beyond the limit of ", kLargest);
   }
-
- private:
-  const Dialect& dialect_;
-  const PointColumns& columns_;
-  Fields cells_;
-};
+  const bool complete = coordinates.size() == start + columns.used.size();
+  if (!complete) coordinates.resize(start);
+  return complete;
+}
 
 void read_rows(scree::Runtime& rt, SharedText& text, const Dialect& dialect, const PointColumns& columns,
                PointFile& file) {
-  RowParser parser(dialect, columns);
+  Fields cells;
   app::Tally rows;
-  while (auto lines = text.next_turn(dialect.separator)) {
-    // A row of bare separators is what a spreadsheet makes of a blank line.
-    std::erase_if(*lines,
-                  [&](const Line& line) { return line.number < columns.first_line || !line.has_content(); });
+  while (const auto lines = text.next_data(columns.first_line, dialect.separator)) {
     std::uint64_t row = rows.add(rt, lines->size());
     app::together(rt, [&] {
       for (const Line& line : *lines) {
         ++row;
-        if (parser.parse(line, file.points.coordinates)) {
+        if (parse_row(line, dialect, columns, cells, file.points.coordinates)) {
           file.points.rows.push_back(row);
         } else if (++file.rows_left_out <= PointFile::kLinesListed) {
           file.lines_left_out.push_back(line.number);

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "io/common_file.hpp"
-
 namespace io {
 
 SharedSequences::SharedSequences(scree::Runtime& rt, const std::vector<std::string>& paths,

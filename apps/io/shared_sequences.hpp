@@ -1,12 +1,8 @@
 // Sequence files that the PEs of a job read together.
 #pragma once
 
-#include <optional>
-
-#include <scree/runtime.hpp>
-
-#include "io/read_options.hpp"
 #include "io/sequence_file.hpp"
+#include "io/shared_text.hpp"
 
 namespace io {
 

@@ -1,10 +1,9 @@
 #include "io/shared_text.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include <algorithm>
-
-#include "io/common_file.hpp"
 
 namespace io {
 namespace {
@@ -18,6 +17,19 @@ bool ends_inside_quotes(std::string_view text, char separator) {
 }
 
 }  // namespace
+
+std::optional<std::uint64_t> common_file_size(scree::Runtime& rt, const std::string& path) {
+  struct stat own {};
+  const bool readable =
+      path != "-" && stat(path.c_str(), &own) == 0 && S_ISREG(own.st_mode) && access(path.c_str(), R_OK) == 0;
+  const struct stat first = rt.broadcast(own, 0);
+  // Files such as those in /proc claim to be empty.
+  const bool same = readable && own.st_size > 0 && own.st_size == first.st_size &&
+                    own.st_mtim.tv_sec == first.st_mtim.tv_sec &&
+                    own.st_mtim.tv_nsec == first.st_mtim.tv_nsec;
+  if (rt.all_reduce(same ? 1 : 0, scree::Op::min) == 0) return std::nullopt;
+  return own.st_size;
+}
 
 SharedText::SharedText(scree::Runtime& rt, std::string path, ReadOptions options)
     : rt_(rt), path_(std::move(path)), options_(std::move(options)) {
@@ -154,15 +166,17 @@ std::optional<std::vector<Line>> SharedText::next_turn(char separator) {
   return lines;
 }
 
+std::optional<std::vector<Line>> SharedText::next_data(std::uint64_t first, char separator) {
+  auto lines = next_turn(separator);
+  if (lines)
+    std::erase_if(*lines, [&](const Line& line) { return line.number < first || !line.has_content(); });
+  return lines;
+}
+
 void SharedText::for_each_line(std::uint64_t first, char separator,
                                const std::function<void(const Line&)>& visit) {
-  while (const auto lines = next_turn(separator)) {
-    app::together(rt_, [&] {
-      for (const Line& line : *lines) {
-        if (line.number >= first && line.has_content()) visit(line);
-      }
-    });
-  }
+  while (const auto lines = next_data(first, separator))
+    app::together(rt_, [&] { std::for_each(lines->begin(), lines->end(), visit); });
 }
 
 }  // namespace io

@@ -1,14 +1,21 @@
 // A text file that the PEs of a job read together.
 #pragma once
 
-#include <optional>
-
 #include "common/exchange.hpp"
+#include "common/progress.hpp"
 #include "io/lines.hpp"
-#include "io/read_options.hpp"
 #include "io/text_stream.hpp"
 
 namespace io {
+
+struct ReadOptions {
+  app::Progress progress = app::ignore_progress;
+  std::size_t piece_bytes = 1 << 20;  // what a PE takes on in one turn
+};
+
+/// Collective. The size of the file, if it is a regular one that every PE can read. A path may mean another
+/// file on each PE: /dev/stdin does, and so may one on a machine's own disk.
+std::optional<std::uint64_t> common_file_size(scree::Runtime& rt, const std::string& path);
 
 /// In each turn the PEs take the next pieces of whole lines, PE 0 the first. They read a plain file
 /// themselves if all of them can see it. Otherwise PE 0 reads, and deals out the pieces.
@@ -32,8 +39,10 @@ class SharedText {
   /// first turn starts at line 1.
   std::optional<std::vector<Line>> next_turn(char separator = kBlanks);
 
-  /// Collective. Calls `visit` for this PE's lines that have content, from line `first` on. Of the lines that
-  /// are refused, the first in the file ends it on all PEs.
+  /// Collective. Does the same, but keeps only the lines that have content, from line `first` on.
+  std::optional<std::vector<Line>> next_data(std::uint64_t first, char separator);
+  /// Collective. Calls `visit` for all of those. The first line in the file that is refused ends it on all
+  /// PEs.
   void for_each_line(std::uint64_t first, char separator, const std::function<void(const Line&)>& visit);
 
  private:

@@ -1,9 +1,9 @@
-#include "kmeans/blobs.hpp"
-
+// Generates points.
 #include <cmath>
 #include <numbers>
 
 #include "common/kernels.hpp"
+#include "kmeans/kmeans.hpp"
 
 namespace kmeans {
 

@@ -31,4 +31,16 @@ struct Clustering {
 Clustering cluster(scree::Runtime& rt, const io::Points& points, const Settings& settings,
                    const app::Progress& progress);
 
+/// Normal clouds with a deviation of 1, around centers that are uniform in [-10, 10) in each dimension.
+struct Blobs {
+  uint64_t points, dimensions, blobs, seed;
+
+  /// Each point is the same for any number of PEs.
+  io::Points share(int pe, int n_pes) const;
+};
+
+/// Collective. Takes one step of Lloyd's algorithm from the result on PE 0, and counts the labels, sizes and
+/// sums that it finds different, and the centers that it moves if the result claims to have converged.
+uint64_t count_wrong(scree::Runtime& rt, const io::Points& points, const Clustering& result);
+
 }  // namespace kmeans

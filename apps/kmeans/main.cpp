@@ -1,11 +1,9 @@
 // scree-kmeans: loads or generates points, clusters them, and reports.
 #include "common/app.hpp"
-#include "common/memory.hpp"
 #include "common/ordering.hpp"
 #include "io/dialect.hpp"
 #include "io/output_file.hpp"
-#include "kmeans/blobs.hpp"
-#include "kmeans/serial.hpp"
+#include "kmeans/kmeans.hpp"
 
 namespace kmeans {
 namespace {
@@ -59,23 +57,6 @@ io::Points read(scree::Runtime& rt, const Options& options, const app::Progress&
   return std::move(file.points);
 }
 
-struct RowLabel {
-  uint64_t row;
-  uint32_t label;
-
-  bool operator<(const RowLabel& other) const { return row < other.row; }
-};
-
-void write_labels(scree::Runtime& rt, const io::Points& points, const Clustering& result,
-                  io::OutputFile& output) {
-  std::vector<RowLabel> own(points.rows.size());
-  for (size_t i = 0; i < own.size(); ++i) own[i] = {points.rows[i], result.labels[i]};
-  app::merge_on_first(rt, own, [&](const RowLabel& point) {
-    output.write_pair(std::to_string(point.row), std::to_string(point.label));
-  });
-  output.commit();
-}
-
 app::Result run(scree::Runtime& rt, const app::Program& program, const Options& options) {
   if (options.file.empty() == options.generate.empty())
     throw app::BadInput("give either a FILE or --generate; see --help");
@@ -96,7 +77,10 @@ app::Result run(scree::Runtime& rt, const app::Program& program, const Options& 
   }
   if (output.wanted() && report.errors == 0) {
     program.progress("writing");
-    write_labels(rt, points, result, output);
+    app::merge_pairs_on_first(rt, points.rows, result.labels, [&](uint64_t row, uint32_t label) {
+      output.write_pair(std::to_string(row), std::to_string(label));
+    });
+    output.commit();
   }
 
   std::vector<std::vector<double>> centers;

@@ -1,7 +1,8 @@
-#include "kmeans/serial.hpp"
-
+// Checks a result for --verify.
 #include <algorithm>
 #include <cmath>
+
+#include "kmeans/kmeans.hpp"
 
 namespace kmeans {
 namespace {

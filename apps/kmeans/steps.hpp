@@ -11,8 +11,9 @@ namespace kmeans {
 /// What the points of one cluster have sent.
 struct Totals {
   static constexpr size_t kPoints = 0, kSquares = 1, kNewcomers = 2;
-  static constexpr size_t kOffsets =
-      3;  // from the center, in each dimension; small, so they add up precisely
+  /// From here on come the offsets from the center in each dimension. They are small, so they add up
+  /// precisely.
+  static constexpr size_t kOffsets = 3;
 };
 
 /// Every call but labels() is collective.

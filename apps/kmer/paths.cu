@@ -128,10 +128,9 @@ std::vector<Place> find_places(scree::Runtime& rt, const scree::Array<Kmer>& kme
   auto changed = rt.buffer<uint32_t>(1);
   for (uint64_t distance = 1;; distance *= 2) {
     progress("walking paths of " + std::to_string(distance) + " k-mers");
-    changed.fill(0);
     rt.for_each(n, LookBack{places.ref(), seen.data()});
     rt.for_each(n, Leap{places.local_data(), seen.data(), distance, changed.data()});
-    if (rt.all_reduce(changed.to_host()[0], scree::Op::max) == 0) return places.local_to_host();
+    if (rt.all_reduce(app::take(changed), scree::Op::max) == 0) return places.local_to_host();
   }
 }
 

@@ -6,7 +6,6 @@
 
 #include "tools/bench/report/findings.hpp"
 #include "tools/bench/report/format.hpp"
-#include "tools/bench/report/plot.hpp"
 
 namespace scree::bench {
 namespace {

@@ -1,5 +1,4 @@
-#include "tools/bench/describe.hpp"
-
+// Describes the hardware and the settings, which every output names.
 #include <unistd.h>
 
 #include <iomanip>

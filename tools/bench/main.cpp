@@ -2,7 +2,6 @@
 #include <iostream>
 
 #include "runtime/system/output_file.hpp"
-#include "tools/bench/describe.hpp"
 #include "tools/bench/report/findings.hpp"
 #include "tools/bench/suites/suites.hpp"
 

@@ -36,4 +36,14 @@ double seconds_of(Work work) {
   return detail::seconds_in(Clock::now() - start);
 }
 
+SCREE_INLINE u64 nanoseconds_now() {
+#ifdef __CUDA_ARCH__
+  u64 now;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now)::"memory");
+  return now;
+#else
+  return std::chrono::nanoseconds(Clock::now().time_since_epoch()).count();
+#endif
+}
+
 }  // namespace scree::bench

@@ -58,4 +58,10 @@ class Session {
   Report& report_;
 };
 
+/// Collective. A report with no sections yet.
+Report describe_job(Runtime& rt, const Options& options);
+
+/// The settings that bear on speed, as the variables and values that would set them.
+Fields variables_of(const Config& config);
+
 }  // namespace scree::bench

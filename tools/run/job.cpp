@@ -1,6 +1,4 @@
 // Watches the PEs: passes signals on, ends the job when one fails, and works out the exit status.
-#include "tools/run/job.hpp"
-
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>

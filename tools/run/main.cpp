@@ -1,11 +1,8 @@
 // scree-run: starts a job on this machine.
-#include <unistd.h>
-
 #include <filesystem>
 
-#include "runtime/system/descriptor.hpp"
 #include "tools/common/command_line.hpp"
-#include "tools/run/job.hpp"
+#include "tools/run/process.hpp"
 
 namespace {
 

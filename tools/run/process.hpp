@@ -29,4 +29,7 @@ bool output_has_no_reader();
 void adopt_orphans();
 void kill_descendants();
 
+/// Runs `n_pes` copies of `command`, which ends with a null, and returns the job's exit status.
+int run_job(int n_pes, const std::vector<char*>& command);
+
 }  // namespace scree::run

@@ -1,10 +1,9 @@
-#include "tools/topo/job_file.hpp"
-
+// Reads MAPA's job files: gpus,pattern,arrival,service_time,sensitive,task
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "tools/common/csv.hpp"
+#include "tools/topo/replay.hpp"
 
 namespace scree::detail::topo {
 namespace {

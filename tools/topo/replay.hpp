@@ -1,10 +1,23 @@
 // Runs jobs through a shared machine in simulated time, first in, first out.
 #pragma once
 
-#include "tools/topo/job_file.hpp"
 #include "tools/topo/place/placement.hpp"
+#include "tools/topo/text_file.hpp"
 
 namespace scree::detail::topo {
+
+struct Job {
+  int gpus;
+  Shape shape;
+  double arrival, service_time;
+  bool sensitive;
+  std::string task;
+};
+
+inline constexpr std::size_t kMaxJobs = 100'000;
+
+/// In the file's order. Throws InputError, also for a job of more than `most_gpus`.
+std::vector<Job> read_jobs(const TextFile& file, int most_gpus);
 
 /// As in MAPA's simulator, a job takes its service time wherever it is placed. So all policies have the same
 /// schedule, and differ in the bandwidth that jobs get.

@@ -22,12 +22,6 @@ constexpr u64 kPatience = 20'000'000'000;
 __device__ u32 warp_in_grid() { return blockIdx.x * kWarpsInBlock + threadIdx.x / 32; }
 __device__ u32 lane_in_warp() { return threadIdx.x % 32; }
 
-__device__ u64 gpu_nanoseconds() {
-  u64 now;
-  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now)::"memory");
-  return now;
-}
-
 template <Memory memory>
 __device__ u32 load_word(const u32* from) {
   u32 word;
@@ -111,8 +105,8 @@ __global__ void call_host(u32* call, const u32* answer, u32 count, u32* answered
       if (polls % 1024 != 0) continue;
       // Nothing else promises that the store ever leaves the GPU.
       __threadfence_system();
-      if (deadline == 0) deadline = gpu_nanoseconds() + kPatience;
-      if (gpu_nanoseconds() > deadline) return;
+      if (deadline == 0) deadline = nanoseconds_now() + kPatience;
+      if (nanoseconds_now() > deadline) return;
     }
     *answered = k;
   }
@@ -143,10 +137,10 @@ __device__ void store_and_fence(u32* on_gpu, u32* on_host, u32 count) {
 /// staggered over the period, which makes the stream even.
 __device__ u32 stream_records(const StoreRing& ring, u32* memory, u64 period, FenceState* state) {
   const u32 warp = warp_in_grid();
-  const u64 start = gpu_nanoseconds();
+  const u64 start = nanoseconds_now();
   u64 due = start + period * warp / ring.warps;
   for (u32 round = 0;;) {
-    const u64 now = gpu_nanoseconds();
+    const u64 now = nanoseconds_now();
     if (now > start + kPatience) state->gave_up = 1;
     if (__any_sync(~0U, now > start + kPatience || load_word<Memory::gpu>(&state->stop) != 0)) return round;
     if (__any_sync(~0U, now < due)) {
@@ -168,14 +162,14 @@ __global__ void fence_beside_stream(bool system, u32* on_host, u32 count, StoreR
     const u32 written = stream_records(ring, memory, period, state);
     if (lane_in_warp() == 0) rounds[warp_in_grid()] = written;
   } else if (lane_in_warp() == 0) {
-    const u64 deadline = gpu_nanoseconds() + kPatience;
-    while (load_word<Memory::gpu>(&state->streaming) != ring.warps - 1 && gpu_nanoseconds() < deadline) {
+    const u64 deadline = nanoseconds_now() + kPatience;
+    while (load_word<Memory::gpu>(&state->streaming) != ring.warps - 1 && nanoseconds_now() < deadline) {
     }
-    const u64 start = gpu_nanoseconds();
+    const u64 start = nanoseconds_now();
     if (start >= deadline) state->gave_up = 1;
     system ? store_and_fence<true>(&state->stored, on_host, count)
            : store_and_fence<false>(&state->stored, on_host, count);
-    state->nanoseconds = gpu_nanoseconds() - start;
+    state->nanoseconds = nanoseconds_now() - start;
     store_word<Memory::gpu>(&state->stop, 1);
   }
 }

@@ -1,21 +1,10 @@
-#include "tools/bench/kernels/probe.hpp"
-
+// Times round trips from one thread of PE 0 to the last PE, by that thread's clock.
 #include <numeric>
 
-#include "tools/bench/kernels/indices.hpp"
+#include "tools/bench/kernels/workload.hpp"
 
 namespace scree::bench {
 namespace {
-
-SCREE_FN u64 nanoseconds_now() {
-#ifdef __CUDA_ARCH__
-  u64 now;
-  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now)::"memory");
-  return now;
-#else
-  return std::chrono::nanoseconds(Clock::now().time_since_epoch()).count();
-#endif
-}
 
 /// The words that each PE has in the mailbox. A signal's data precedes its flag.
 enum Mail : u64 { kPing, kPingFlag, kPong, kPongFlag, kKnown, kStop, kMailWords };

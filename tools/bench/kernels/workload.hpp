@@ -1,4 +1,4 @@
-// One epoch of random messages through Scree's public API: timed through finish(), and then verified.
+// Times epochs of random messages and single round trips through Scree's public API, and verifies them.
 #pragma once
 
 #include <scree/runtime.hpp>
@@ -20,5 +20,10 @@ struct Workload {
 
 /// Collective. Each PE sends `count` messages.
 Run run_workload(Runtime& rt, const Workload& workload, u64 count);
+
+enum class Trip { signal, get };
+
+/// Collective. `loaded`: meanwhile every PE increments a table of `words` per PE as fast as it can.
+Run time_trips(Runtime& rt, Trip trip, bool loaded, u64 words, u64 count);
 
 }  // namespace scree::bench

@@ -32,4 +32,7 @@ const Field* find_field(const Fields& fields, const std::string& key);
 /// The first row has the headings, and the labels are aligned on the left.
 detail::TextTable table_of(const Section& section);
 
+/// A section as an SVG element that also stands alone; empty if nothing in it was measured.
+std::string draw_plot(const Section& section);
+
 }  // namespace scree::bench

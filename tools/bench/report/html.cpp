@@ -3,7 +3,6 @@
 
 #include "tools/bench/report/findings.hpp"
 #include "tools/bench/report/format.hpp"
-#include "tools/bench/report/plot.hpp"
 #include "tools/common/svg.hpp"
 
 namespace scree::bench {

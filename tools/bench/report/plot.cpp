@@ -1,5 +1,4 @@
-#include "tools/bench/report/plot.hpp"
-
+// Draws a section as bars, lines or a heat map.
 #include <algorithm>
 #include <cmath>
 

@@ -1,6 +1,4 @@
 // scree-bench latency: single operations, timed one by one.
-#include "tools/bench/kernels/probe.hpp"
-#include "tools/bench/kernels/workload.hpp"
 #include "tools/bench/suites/suites.hpp"
 
 namespace scree::bench {

@@ -1,7 +1,6 @@
 // scree-bench models: one histogram, four ways.
 #include "tools/bench/gpu/gpu.hpp"
 #include "tools/bench/kernels/checks.hpp"
-#include "tools/bench/suites/own_job.hpp"
 #include "tools/bench/suites/suites.hpp"
 
 namespace scree::bench {

@@ -1,4 +1,5 @@
-#include "tools/bench/suites/own_job.hpp"
+// Settings and the number of PEs are fixed when a job starts, so to vary them each run starts one.
+#include "tools/bench/suites/suites.hpp"
 
 namespace scree::bench {
 

@@ -1,5 +1,4 @@
 // scree-bench rate: whole epochs, with one property of the messages varied at a time.
-#include "tools/bench/suites/own_job.hpp"
 #include "tools/bench/suites/suites.hpp"
 
 namespace scree::bench {

@@ -1,5 +1,4 @@
 // scree-bench scaling: the same work per PE on 1, 2, 4 and so on of the job's PEs.
-#include "tools/bench/suites/own_job.hpp"
 #include "tools/bench/suites/suites.hpp"
 
 namespace scree::bench {

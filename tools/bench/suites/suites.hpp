@@ -1,6 +1,7 @@
 // The benchmarks; docs/benchmarks.md says what each of them measures.
 #pragma once
 
+#include "tools/bench/kernels/workload.hpp"
 #include "tools/bench/session.hpp"
 
 namespace scree::bench {
@@ -45,5 +46,9 @@ inline std::vector<u64> transfer_sizes(const Options& options) {
   if (options.quick) return {8, 4 << 10, 256 << 10};
   return {8, 64, 512, 4 << 10, 32 << 10, 256 << 10, 2 << 20, 16 << 20};
 }
+
+/// The run of a case: the workload in a new job of the first `n_pes` PEs, while any others rest.
+std::function<Run(u64 count)> in_own_job(const Session& session, Config config, int n_pes,
+                                         const Workload& workload);
 
 }  // namespace scree::bench

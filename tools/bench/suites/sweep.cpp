@@ -1,8 +1,6 @@
 // scree-bench sweep: varies one setting after another, and keeps a value only if it clearly wins.
-#include "tools/bench/describe.hpp"
 #include "tools/bench/report/findings.hpp"
 #include "tools/bench/report/format.hpp"
-#include "tools/bench/suites/own_job.hpp"
 #include "tools/bench/suites/suites.hpp"
 
 namespace scree::bench {
@@ -17,36 +15,27 @@ struct Knob {
   void (*set)(Config& config, u64 value);
 };
 
+template <auto kField>
+Knob knob_for(const char* name, const char* title, const char* key, Unit unit, std::vector<u64> values) {
+  using Value = std::remove_reference_t<decltype(Config().*kField)>;
+  return {name,
+          title,
+          key,
+          unit,
+          std::move(values),
+          [](const Config& c) -> u64 { return c.*kField / Value(1); },
+          [](Config& c, u64 value) { c.*kField = Value(value); }};
+}
+
 std::vector<Knob> knobs() {
-  constexpr u64 kK = 1024;
-  return {{"buffer",
-           "buffer size",
-           "buffer_size",
-           Unit::bytes,
-           {4 * kK, 16 * kK, 32 * kK, 64 * kK, 256 * kK, kK * kK},
-           [](const Config& c) -> u64 { return c.buffer_size; },
-           [](Config& c, u64 bytes) { c.buffer_size = bytes; }},
-          {"ring",
-           "ring size",
-           "queue_size",
-           Unit::bytes,
-           {4 * kK, 16 * kK, 64 * kK, 256 * kK, kK * kK, 4 * kK * kK},
-           [](const Config& c) -> u64 { return c.queue_size; },
-           [](Config& c, u64 bytes) { c.queue_size = bytes; }},
-          {"timeout",
-           "flush timeout",
-           "flush_timeout",
-           Unit::seconds,
-           {5'000, 25'000, 125'000, 500'000, 2'000'000},
-           [](const Config& c) -> u64 { return c.flush_timeout.count(); },
-           [](Config& c, u64 nanoseconds) { c.flush_timeout = std::chrono::nanoseconds(nanoseconds); }},
-          {"rails",
-           "rails",
-           "rails",
-           Unit::count,
-           {1, 2, 4, 8},
-           [](const Config& c) -> u64 { return c.rails; },
-           [](Config& c, u64 rails) { c.rails = static_cast<int>(rails); }}};
+  constexpr u64 kK = 1 << 10, kM = 1 << 20;
+  return {knob_for<&Config::buffer_size>("buffer", "buffer size", "buffer_size", Unit::bytes,
+                                         {4 * kK, 16 * kK, 32 * kK, 64 * kK, 256 * kK, kM}),
+          knob_for<&Config::queue_size>("ring", "ring size", "queue_size", Unit::bytes,
+                                        {4 * kK, 16 * kK, 64 * kK, 256 * kK, kM, 4 * kM}),
+          knob_for<&Config::flush_timeout>("timeout", "flush timeout", "flush_timeout", Unit::seconds,
+                                           {5'000, 25'000, 125'000, 500'000, 2'000'000}),
+          knob_for<&Config::rails>("rails", "rails", "rails", Unit::count, {1, 2, 4, 8})};
 }
 
 /// Collective. Why the rings and buffers might not fit, if that is so. It assumes one machine for all PEs.
