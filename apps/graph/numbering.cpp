@@ -6,16 +6,12 @@
 namespace graph {
 
 Numbering::Numbering(scree::Runtime& rt, const Edges& edges, Graph& graph) {
-  if (edges.vertices.count != 0) {
-    number_range(rt, edges.vertices, graph);
-  } else {
+  if (edges.vertices.count == 0) {
     number_ids(rt, edges, graph);
+    return;
   }
-}
-
-void Numbering::number_range(scree::Runtime& rt, const io::VertexSet& vertices, Graph& graph) {
-  first_ = vertices.first;
-  graph.ids = rt.array<uint64_t>(vertices.count, graph.layout);
+  first_ = edges.vertices.first;
+  graph.ids = rt.array<uint64_t>(edges.vertices.count, graph.layout);
   const scree::ArrayRef<uint64_t> ref = graph.ids.ref();
   std::vector<uint64_t> ids(ref.local_size());
   for (size_t j = 0; j < ids.size(); ++j) ids[j] = first_ + ref.global_index(j);
@@ -40,7 +36,7 @@ void Numbering::number_ids(scree::Runtime& rt, const Edges& edges, Graph& graph)
   const app::Ranking ranking = app::rank_keys(rt, ids);
   if (ranking.distinct > io::kMaxVertices)
     throw app::BadInput(
-        app::concat("the graph has ", ranking.distinct, " vertices, but the limit is ", io::kMaxVertices));
+        app::text("the graph has ", ranking.distinct, " vertices, but the limit is ", io::kMaxVertices));
 
   for (size_t i = 0; i < ids.size(); ++i) slots_[find(ids[i])].vertex = static_cast<Vertex>(ranking.ranks[i]);
   graph.ids = rt.array<uint64_t>(ranking.distinct, graph.layout);

@@ -152,7 +152,7 @@ double EdgeColumns::weight_of(const Line& line) const {
 Edge EdgeColumns::parse(const Line& line) {
   reader_.dialect.split(line, fields_);
   if (fields_.size() <= std::max(layout_.from, layout_.to))
-    line.refuse("expected two vertices, not ", shown(line.text));
+    line.refuse("expected two vertices, not ", excerpt(line.text));
   return {reader_.vertex(line, fields_[layout_.from]), reader_.vertex(line, fields_[layout_.to]),
           weight_of(line)};
 }
@@ -161,6 +161,17 @@ void read_edge_list(GraphReader& reader) {
   EdgeColumns columns(reader);
   reader.text.for_each_line(columns.first_line(), reader.dialect.separator,
                             [&](const Line& line) { reader.graph.edges.push_back(columns.parse(line)); });
+}
+
+/// Each line has a vertex and its neighbours, as NetworkX and Graphalytics' tests write them.
+void read_adjacency_list(GraphReader& reader) {
+  reader.text.for_each_line(1, kBlanks, [&](const Line& line) {
+    const Fields& words = reader.words(line);
+    const std::uint64_t from = reader.vertex(line, words[0]);
+    reader.graph.vertices.listed.push_back(from);
+    for (std::size_t k = 1; k < words.size(); ++k)
+      reader.graph.edges.push_back({from, reader.vertex(line, words[k]), 1});
+  });
 }
 
 }  // namespace io

@@ -1,11 +1,9 @@
 // scree-kmeans: loads or generates points, clusters them, and reports.
 #include "common/app.hpp"
-#include "common/memory.hpp"
 #include "common/ordering.hpp"
 #include "io/dialect.hpp"
 #include "io/output_file.hpp"
-#include "kmeans/blobs.hpp"
-#include "kmeans/serial.hpp"
+#include "kmeans/kmeans.hpp"
 
 namespace kmeans {
 namespace {
@@ -38,8 +36,8 @@ struct Options {
 io::Points generate(scree::Runtime& rt, const Options& options) {
   const uint64_t points = app::count_after("blobs:", options.generate).value_or(0);
   if (points == 0 || points > kMaxRows)
-    throw app::BadInput(app::concat("--generate ", options.generate, ": expected blobs:POINTS, with 1 to ",
-                                    kMaxRows, " points"));
+    throw app::BadInput(app::text("--generate ", options.generate, ": expected blobs:POINTS, with 1 to ",
+                                  kMaxRows, " points"));
   app::require_memory(rt, static_cast<double>(points * (16 * options.dimensions + 32)), options.generate);
   return Blobs{points, options.dimensions, options.settings.clusters, options.settings.seed}.share(
       rt.pe(), rt.n_pes());
@@ -57,23 +55,6 @@ io::Points read(scree::Runtime& rt, const Options& options, const app::Progress&
                     {"rows_left_out", file.rows_left_out},
                     {"lines_left_out", file.lines_left_out}};
   return std::move(file.points);
-}
-
-struct RowLabel {
-  uint64_t row;
-  uint32_t label;
-
-  bool operator<(const RowLabel& other) const { return row < other.row; }
-};
-
-void write_labels(scree::Runtime& rt, const io::Points& points, const Clustering& result,
-                  io::OutputFile& output) {
-  std::vector<RowLabel> own(points.rows.size());
-  for (size_t i = 0; i < own.size(); ++i) own[i] = {points.rows[i], result.labels[i]};
-  app::merge_on_first(rt, own, [&](const RowLabel& point) {
-    output.write_pair(std::to_string(point.row), std::to_string(point.label));
-  });
-  output.commit();
 }
 
 app::Result run(scree::Runtime& rt, const app::Program& program, const Options& options) {
@@ -96,7 +77,10 @@ app::Result run(scree::Runtime& rt, const app::Program& program, const Options& 
   }
   if (output.wanted() && report.errors == 0) {
     program.progress("writing");
-    write_labels(rt, points, result, output);
+    app::merge_pairs_on_first(rt, points.rows, result.labels, [&](uint64_t row, uint32_t label) {
+      output.write_pair(std::to_string(row), std::to_string(label));
+    });
+    output.commit();
   }
 
   std::vector<std::vector<double>> centers;

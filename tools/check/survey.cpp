@@ -10,20 +10,15 @@
 #include "host/transport/rdma_ports.hpp"
 #include "runtime/backend/backend.hpp"
 #include "runtime/system/process_limits.hpp"
-#include "runtime/topology/discovery.hpp"
 #include "tools/check/finding.hpp"
+#include "tools/topo/discover/discovery.hpp"
 
 namespace scree::detail::check {
 namespace {
 
 namespace fs = std::filesystem;
 
-template <class Words>
-std::string listed(const Words& words) {
-  std::string list;
-  for (const std::string& word : words) list += (list.empty() ? "" : ", ") + word;
-  return list.empty() ? "none" : list;
-}
+std::string listed(const auto& words) { return words.empty() ? "none" : joined(words); }
 
 std::string first_line(const fs::path& file) {
   std::string line;

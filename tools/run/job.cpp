@@ -1,6 +1,4 @@
 // Watches the PEs: passes signals on, ends the job when one fails, and works out the exit status.
-#include "tools/run/job.hpp"
-
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -14,7 +12,7 @@
 #include <scree/error.hpp>
 
 #include "host/base/text.hpp"
-#include "host/bootstrap/other_launchers.hpp"
+#include "host/bootstrap/launcher_variables.hpp"
 #include "tools/run/switchboard.hpp"
 
 namespace scree::run {

@@ -1,0 +1,52 @@
+#include "tools/topo/text_file.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace scree::detail::topo {
+
+TextFile TextFile::read(const std::string& path) {
+  const std::string name = path == "-" ? "standard input" : path;
+  const auto close = [](FILE* file) { return file == stdin ? 0 : std::fclose(file); };
+  const std::unique_ptr<FILE, decltype(close)> file(path == "-" ? stdin : std::fopen(path.c_str(), "rb"));
+  std::string bytes;
+  char block[1 << 16];
+  while (file && bytes.size() <= kMaxBytes && !std::feof(file.get()) && !std::ferror(file.get()))
+    bytes.append(block, std::fread(block, 1, sizeof block, file.get()));
+  if (!file || std::ferror(file.get())) throw InputError(text(name, ": ", std::strerror(errno)));
+  if (bytes.size() > kMaxBytes)
+    throw InputError(text(name, ": the file is larger than the limit of ", size_text(kMaxBytes)));
+  return {name, bytes};
+}
+
+TextFile::TextFile(std::string name, std::string_view bytes) : name_(std::move(name)) {
+  std::wstring clean;
+  wchar_t previous = 0;
+  for (const wchar_t c : decode(bytes, Encoding::of(bytes), true)) {
+    const bool after_return = std::exchange(previous, c) == '\r';
+    const bool invisible = c == L'\ufeff' || c == L'\u200b' || c == '\x1a';
+    const bool wide_space = c == L'\u00a0' || c == L'\u202f' || (c >= L'\u2000' && c <= L'\u200a');
+    if (invisible || (c == '\n' && after_return)) continue;
+    clean += c == '\r' ? L'\n' : wide_space ? L' ' : c;
+  }
+  content_ = to_utf8(clean);
+  if (const std::size_t at = content_.find('\0'); at != std::string::npos)
+    fail(content().substr(at), "a NUL byte: this is not a text file");
+  if (trimmed(content_).empty()) fail(content(), "the file is empty");
+}
+
+std::vector<std::string_view> TextFile::lines() const {
+  std::vector<std::string_view> lines;
+  for (std::string_view rest = trimmed(content_); !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    lines.push_back(trimmed(line));
+    rest = trimmed(rest.substr(line.size()));
+  }
+  return lines;
+}
+
+std::size_t TextFile::line_of(std::string_view where) const {
+  return 1 + std::count(content_.data(), where.data(), '\n');
+}
+
+}  // namespace scree::detail::topo
