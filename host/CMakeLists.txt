@@ -1,4 +1,10 @@
-add_library(scree_host OBJECT
+# This is for code that includes the library's own headers, as "host/..." and "runtime/...".
+add_library(scree_internals INTERFACE)
+target_include_directories(scree_internals INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(scree_internals INTERFACE BOOST_LOCKFREE_FORCE_STD_ATOMIC)
+target_link_libraries(scree_internals INTERFACE scree_device scree_dependency::Boost Threads::Threads)
+
+scree_library_part(scree_host
   base/backoff.cpp
   bootstrap/launcher.cpp bootstrap/pmix.cpp bootstrap/rendezvous.cpp
   control/failure_detector.cpp control/mailbox.cpp control/stall_reporter.cpp
@@ -9,14 +15,4 @@ add_library(scree_host OBJECT
   send/first_hop_packer.cpp send/forwarder.cpp send/outbox.cpp send/route.cpp send/run_packer.cpp
   state/epoch_gate.cpp state/failure_latch.cpp
   transport/rdma_ports.cpp transport/ucx.cpp transport/ucx_context.cpp transport/verbs.cpp transport/verbs_port.cpp)
-scree_own_target(scree_host)
-set_target_properties(scree_host PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_compile_options(scree_host PRIVATE -fno-semantic-interposition)
-
-# For code that includes the library's own headers, as "host/..." and "runtime/...".
-add_library(scree_internals INTERFACE)
-target_include_directories(scree_internals INTERFACE ${PROJECT_SOURCE_DIR})
-target_compile_definitions(scree_internals INTERFACE BOOST_LOCKFREE_FORCE_STD_ATOMIC)
-target_link_libraries(scree_internals INTERFACE scree_device scree_dependency::Boost Threads::Threads)
-
-target_link_libraries(scree_host PUBLIC scree_internals PRIVATE scree_dependency::UCX scree_dependency::Verbs scree_dependency::PMIx)
+target_link_libraries(scree_host PRIVATE scree_dependency::UCX scree_dependency::Verbs scree_dependency::PMIx)

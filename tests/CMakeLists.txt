@@ -20,15 +20,23 @@ endif()
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/CTestCustom.cmake CONTENT
   "set(CTEST_CUSTOM_POST_TEST [[\"${CMAKE_CURRENT_SOURCE_DIR}/support/summary.sh\" \"${PROJECT_BINARY_DIR}\"]])\n")
 
-add_library(test_support STATIC support/rail_fixture.cpp support/memory_network.cpp support/thread_job.cpp)
-scree_own_target(test_support)
-target_compile_definitions(test_support PUBLIC SCREE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(test_support PUBLIC scree::scree scree_internals scree_system scree_dependency::JSON GTest::gtest_main)
+add_library(test_support INTERFACE)
+target_compile_definitions(test_support INTERFACE SCREE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(test_support INTERFACE scree_system scree_dependency::JSON GTest::gtest_main)
 
+add_library(test_fixtures STATIC support/memory_network.cpp support/rail_fixture.cpp support/thread_job.cpp)
+scree_own_target(test_fixtures)
+target_link_libraries(test_fixtures PUBLIC scree_static test_support)
+
+# These options let a compiler that a test starts find the public headers.
+set(api_options "-I$<JOIN:$<TARGET_PROPERTY:scree,INTERFACE_INCLUDE_DIRECTORIES>,$<SEMICOLON>-I>")
+
+# test_program(NAME [INTERNAL] SOURCE...) links libscree.so as a user's program does, unless it is INTERNAL.
 function(test_program name)
-  add_executable(${name} ${ARGN})
+  cmake_parse_arguments(PARSE_ARGV 1 arg INTERNAL "" "")
+  add_executable(${name} ${arg_UNPARSED_ARGUMENTS})
   scree_own_target(${name})
-  target_link_libraries(${name} PRIVATE test_support)
+  target_link_libraries(${name} PRIVATE test_support $<IF:$<BOOL:${arg_INTERNAL}>,test_fixtures,scree::scree>)
   # Optimising assertions takes most of the build's time. Device code is optimised as ever.
   if(NOT name STREQUAL scale_tests AND NOT SCREE_SANITIZE)
     target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Og> $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Og>)
@@ -51,7 +59,7 @@ function(scree_test name label)
     endif()
     list(PREPEND command ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/support/with-gpu.sh ${fallback})
   endif()
-  add_test(NAME ${label}.${name} COMMAND ${command})
+  add_test(NAME ${label}.${name} COMMAND ${command} COMMAND_EXPAND_LISTS)
   set(environment SCREE_BACKEND=cpu UCX_NET_DEVICES=lo GTEST_BRIEF=1
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_btl_tcp_if_include=lo)
@@ -71,9 +79,10 @@ elseif(SCREE_CUDA)
   scree_test(gpusim cpu sh -c "echo skipped: ${no_simulator} && exit 77")
 endif()
 
-test_program(unit_tests
-  device/distribution_test.cpp host/adapters_test.cpp host/batch_test.cpp host/collective_test.cpp host/flag_test.cpp
-  host/protocol_test.cpp host/rail_test.cpp host/ring_test.cpp host/routing_test.cpp host/transport_test.cpp
+test_program(unit_tests INTERNAL
+  device/distribution_test.cpp host/adapters_test.cpp host/batch_test.cpp host/collective_test.cpp host/control_test.cpp
+  host/flag_test.cpp host/ordering_test.cpp host/outbox_test.cpp host/protocol_test.cpp host/rail_test.cpp
+  host/ring_test.cpp host/routing_test.cpp host/state_test.cpp host/transport_test.cpp runtime/apply_test.cpp
   runtime/array_ids_test.cpp runtime/process_limits_test.cpp runtime/settings_test.cpp)
 target_link_libraries(unit_tests PRIVATE scree_dependency::UCX scree_dependency::Verbs)
 scree_test(unit cpu $<TARGET_FILE:unit_tests>)
@@ -109,11 +118,15 @@ scree_test(job.3.tiny.serial cuda ${tiny} SCREE_RAILS=2 GPUSIM_SEED=3 GPUSIM_SER
 scree_test(job.2.unsorted.tiny cuda ${tiny} SCREE_PRESORT=off GPUSIM_SEED=9 scree-run -n 2 ${job} --gtest_filter=-Presort.*)
 scree_test(job.5.two-hop.tiny cuda ${tiny} GPUSIM_SEED=4 SCREE_ROUTING=two-hop ${on_nodes} abaab ${job})
 
-test_program(property_tests runtime/property_test.cu)
+test_program(wide_integer_tests runtime/wide_integers_test.cpp)
+set_target_properties(wide_integer_tests PROPERTIES CXX_EXTENSIONS ON)
+scree_test(wide-integers cpu scree-run -n 3 $<TARGET_FILE:wide_integer_tests>)
+
+test_program(property_tests INTERNAL runtime/property_test.cu)
 scree_test(property cpu $<TARGET_FILE:property_tests>)
 scree_test(property cuda GPUSIM_SEED=5 $<TARGET_FILE:property_tests>)
 
-test_program(random_tests random/generator.cpp random/interpreter.cu random/oracle.cpp random/random_test.cpp random/runner.cpp)
+test_program(random_tests INTERNAL random/generator.cpp random/interpreter.cu random/oracle.cpp random/random_test.cpp random/runner.cpp)
 if(CUDAToolkit_VERSION_MAJOR GREATER_EQUAL 13)
   # Each kernel holds every call for every type, which ptxas would take three minutes to optimise.
   target_compile_options(random_tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=-Ofc=max>)
@@ -197,7 +210,7 @@ foreach(words
     "take 4- or 8-byte integers" "put or got may have at most 128 bytes" "two handlers have the same Message")
   math(EXPR number "${number} + 1")
   scree_test(misuse.${number} cpu ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -DMISUSE=${number}
-    -I${PROJECT_SOURCE_DIR}/device/include -I${PROJECT_SOURCE_DIR}/runtime/include -I${PROJECT_BINARY_DIR}/runtime/include
+    ${api_options}
     ${CMAKE_CURRENT_SOURCE_DIR}/device/misuse.cpp)
   set_tests_properties(cpu.misuse.${number} PROPERTIES PASS_REGULAR_EXPRESSION "error[^\n]*scree: [^\n]*${words}")
 endforeach()

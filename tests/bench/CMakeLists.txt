@@ -1,4 +1,4 @@
-test_program(bench_tests checks_test.cpp program_test.cpp report_test.cpp)
+test_program(bench_tests INTERNAL checks_test.cpp program_test.cpp report_test.cpp)
 target_link_libraries(bench_tests PRIVATE scree_bench_runs)
 add_dependencies(bench_tests scree-bench scree-run)
 add_dependencies(gpu_tests bench_tests)
@@ -7,7 +7,7 @@ scree_test(bench cpu $<TARGET_FILE:bench_tests>)
 scree_test(bench cuda GPUSIM_SEED=8 SCREE_QUEUE_SIZE=8K SCREE_BUFFER_SIZE=4K $<TARGET_FILE:bench_tests> --gtest_filter=Measures.*:-*Collectives*)
 
 if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT SCREE_SANITIZE)
-  test_program(proxy_cost proxy_cost.cpp)
+  test_program(proxy_cost INTERNAL proxy_cost.cpp)
   target_link_libraries(proxy_cost PRIVATE scree_bench_runs)
   scree_test(proxy-cost cpu ${CMAKE_CURRENT_SOURCE_DIR}/proxy_cost.sh $<TARGET_FILE:proxy_cost>)
 endif()
@@ -16,6 +16,6 @@ if(SCREE_CUDA)
   # These need nvcc, and no GPU.
   foreach(check registers waits)
     scree_test(${check} cpu ${CMAKE_CURRENT_SOURCE_DIR}/sass.py ${check} ${CMAKE_CUDA_COMPILER}
-      -I${PROJECT_SOURCE_DIR}/device/include -I${PROJECT_SOURCE_DIR}/runtime/include -I${PROJECT_BINARY_DIR}/runtime/include)
+      ${api_options})
   endforeach()
 endif()

@@ -52,7 +52,10 @@ foreach(header ${headers})
   list(APPEND alone ${CMAKE_CURRENT_BINARY_DIR}/alone/${header}.cpp)
 endforeach()
 scree_test(headers-alone cpu ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -Wall -Wextra -Werror
-  -I${PROJECT_SOURCE_DIR}/device/include -I${PROJECT_SOURCE_DIR}/runtime/include -I${PROJECT_BINARY_DIR}/runtime/include ${alone})
+  ${api_options} ${alone})
+
+scree_test(exports cpu ${CMAKE_CURRENT_SOURCE_DIR}/exports.sh $<TARGET_FILE:scree>)
+scree_test(layers cpu ${CMAKE_CURRENT_SOURCE_DIR}/layers.sh)
 
 foreach(backend cpu cuda)
   scree_test(check ${backend} ${CMAKE_CURRENT_SOURCE_DIR}/run_check.sh $<TARGET_FILE_DIR:mock_nvml>)

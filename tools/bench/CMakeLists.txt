@@ -16,7 +16,7 @@ else()
   target_sources(scree_bench_runs PRIVATE gpu/absent.cpp)
 endif()
 scree_own_target(scree_bench_runs)
-target_link_libraries(scree_bench_runs PUBLIC scree::scree scree_bench_report)
+target_link_libraries(scree_bench_runs PUBLIC scree_static scree_bench_report)
 
 scree_program(scree-bench
   describe.cpp main.cpp options.cpp session.cpp suites/collectives.cpp suites/latency.cpp suites/links.cpp

@@ -12,7 +12,7 @@ function(scree_own_target target)
   if(SCREE_SANITIZE)
     # Optimising instrumented code takes longer than it saves the tests, but for the library's.
     set(level -O0)
-    if(target MATCHES "^scree(_host)?$")
+    if(target MATCHES "^scree_(runtime|host)$")
       set(level -Og)
     endif()
     set(flags ${level} -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all)
@@ -26,6 +26,15 @@ function(scree_own_target target)
     list(FILTER sources INCLUDE REGEX "\\.cu$")
     set_source_files_properties(${sources} PROPERTIES LANGUAGE CXX)
   endif()
+endfunction()
+
+# Objects that go into the library.
+function(scree_library_part target)
+  add_library(${target} OBJECT ${ARGN})
+  scree_own_target(${target})
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
+  target_link_libraries(${target} PUBLIC scree_internals)
 endfunction()
 
 # A program that is installed, and that finds the library wherever the prefix is moved.
