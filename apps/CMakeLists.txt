@@ -37,3 +37,6 @@ data_app(graph
   HOST build.cpp kronecker.cpp main.cpp numbering.cpp serial.cpp)
 data_app(kmeans KERNELS steps.cu HOST blobs.cpp kmeans.cpp main.cpp serial.cpp)
 data_app(kmer KERNELS paths.cu table.cu HOST contigs.cpp main.cpp serial.cpp)
+
+add_custom_target(demo_programs)
+add_dependencies(demo_programs scree-run scree-gups scree-graph)

@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds into build/ and runs GUPS, BFS and PageRank on two PEs: demo.sh [CMAKE_OPTION...]
+# Installs what is missing, and runs GUPS, BFS and PageRank on two PEs: demo.sh [CMAKE_OPTION...]
+# It builds only those programs, into build/, and `cmake --build build` builds the rest.
 set -euo pipefail
 # shellcheck source=tools/setup.sh
 source "$(dirname "$0")/setup.sh"
 
 install_missing "${build_packages[@]}"
-build_release -DSCREE_BUILD_TESTS=OFF "$@"
+# Compiling each target as one file saves reading the same headers many times.
+build_release demo_programs -DSCREE_BUILD_TESTS=OFF -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 "$@"
 
 on_two_pes() {
   printf '\n+ build/bin/scree-run -n 2 build/bin/%s\n' "$*" >&2

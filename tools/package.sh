@@ -5,5 +5,5 @@ set -euo pipefail
 source "$(dirname "$0")/setup.sh"
 
 install_missing "${build_packages[@]}" dpkg-dev file:file
-build_release -DSCREE_BUILD_TESTS=OFF "$@"
+build_release all -DSCREE_BUILD_TESTS=OFF "$@"
 exec cpack --config build/CPackConfig.cmake -B build

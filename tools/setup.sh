@@ -44,10 +44,10 @@ build_jobs() {
   awk -v cores="$(nproc)" '/^MemAvailable/ { n = int($2 / 1200000); print (n < 1 ? 1 : n < cores ? n : cores) }' /proc/meminfo
 }
 
-# build_release [CMAKE_OPTION...] builds into build/.
+# build_release TARGET [CMAKE_OPTION...] builds into build/.
 build_release() {
-  cmake --preset release "$@" >&2
-  cmake --build build --parallel "$(build_jobs)" >&2
+  cmake --preset release "${@:2}" >&2
+  cmake --build build --target "$1" --parallel "$(build_jobs)" >&2
 }
 
 # install_python_tools puts the programs of tools/lint/requirements.txt into .venv/, unless they are there.

@@ -7,5 +7,5 @@ set -euo pipefail
 source "$(dirname "$0")/setup.sh"
 
 install_missing "${test_packages[@]}"
-build_release -DSCREE_BUILD_TESTS=ON "$@"
+build_release all -DSCREE_BUILD_TESTS=ON "$@"
 exec ctest --preset release --no-tests=error
