@@ -120,7 +120,7 @@ void read_numbers(const Chunk& chunk, const ChunkSetting& setting, const Context
 }
 
 template <class T>
-void store_replies(const Chunk& chunk) {
+void store_results(const Chunk& chunk) {
   const u64 *destinations = column_of<u64>(chunk, 0), *values = column_of<u64>(chunk, 1);
   for (std::size_t j = 0, count = Head(chunk.head).count(); j < count; ++j)
     store_relaxed(pointer_from<T>(destinations[j]), static_cast<T>(values[j]));
@@ -154,7 +154,7 @@ void apply_builtin(const Chunk& chunk, const ChunkSetting& setting, const Contex
     (chunk.element_bytes == 4 ? read_numbers<u32> : read_numbers<u64>)(chunk, setting, context);
   } else if (is_response(head.opcode()) && head.opcode() != Opcode::fetch_result &&
              (head.payload_bytes() == 12 || head.payload_bytes() == 16)) {
-    (head.payload_bytes() == 12 ? store_replies<u32> : store_replies<u64>)(chunk);
+    (head.payload_bytes() == 12 ? store_results<u32> : store_results<u64>)(chunk);
   } else {
     const HandlerList<> no_handlers;
     ChunkApplier<>(chunk, context, no_handlers).apply(Team::alone(), 0, head.count());

@@ -34,7 +34,7 @@ class RunReader {
   /// Moves on to message `j`. The next ones will lie `stride` apart, and only those below `end` are read.
   __device__ void turn_to(u32 j, u32 stride, u32 end) {
     at_ += fields();
-    if (at_ + fields() > kInFlight) stage(j, stride, end);
+    if (at_ + fields() > kInFlight) load_ahead(j, stride, end);
   }
 #else
   SCREE_INLINE static u32 misalignment() { return 0; }
@@ -93,7 +93,7 @@ class RunReader {
   }
 
   /// Loads the fields of as many messages as fit into one trip, or those of one long message in several.
-  SCREE_SLOW_PATH void stage(u32 j, u32 stride, u32 end) {
+  SCREE_SLOW_PATH void load_ahead(u32 j, u32 stride, u32 end) {
     const u32 count = fields(), wanted = count > kInFlight ? count
                                          : count == 0      ? 0
                                                            : kInFlight / count * count;
@@ -108,14 +108,14 @@ class RunReader {
         if (++field == count) field = 0, j += stride;
       }
 #pragma unroll
-      for (u32 k = 0; k < kInFlight; ++k) staged_[done + k] = loaded[k];
+      for (u32 k = 0; k < kInFlight; ++k) ahead_[done + k] = loaded[k];
     }
   }
 
-  __device__ u64 field(u32 /*j*/, u32 field) const { return staged_[at_ + field]; }
+  __device__ u64 field(u32 /*j*/, u32 field) const { return ahead_[at_ + field]; }
 
   u32 at_ = kInFlight;  // The fields of the message at hand begin here.
-  u64 staged_[(kMostFields + kInFlight - 1) / kInFlight * kInFlight];
+  u64 ahead_[(kMostFields + kInFlight - 1) / kInFlight * kInFlight];
 #else
   SCREE_INLINE void copy_chunk(const Chunk& chunk) {
     chunk_ = {chunk.head,     chunk.uniform_payload, chunk.run,

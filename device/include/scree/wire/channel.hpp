@@ -23,8 +23,8 @@ struct alignas(64) Chunk {
 
 /// Returns what an applier stores in `RailMemory::done` after chunk `index`. The word holds the lap of the
 /// inbox, and how far the handler ring must be drained before the chunk counts as applied.
-SCREE_INLINE constexpr u64 done_word(u64 index, u64 reply_tail) {
-  return reply_tail << 1 | ((index & kInboxChunks) != 0 ? 0 : 1);
+SCREE_INLINE constexpr u64 done_word(u64 index, u64 handler_tail) {
+  return handler_tail << 1 | ((index & kInboxChunks) != 0 ? 0 : 1);
 }
 
 /// A rail's proxy publishes its progress here, with release. Each counter is the low half of a position, so

@@ -84,11 +84,11 @@ __device__ inline void mirror_rail(GpuState* gpu, u32 k) {
   store_relaxed(&gpu->counter_sums[k], sum_of(host));
 
   GpuRail::Mirror& mirror = gpu->rails[k].mirror;
-  const u64 send_head = load_relaxed(&mirror.head[0]), reply_head = load_relaxed(&mirror.head[1]);
+  const u64 send_head = load_relaxed(&mirror.head[0]), handler_head = load_relaxed(&mirror.head[1]);
   const u64 inbox_tail = load_relaxed(&mirror.inbox_tail), quiet = load_relaxed(&mirror.quiet);
   fence_device();  // This passes the acquire above on to threads that claim a chunk or leave quiet().
   store_relaxed(&mirror.head[0], widened(host.head[0], send_head));
-  store_relaxed(&mirror.head[1], widened(host.head[1], reply_head));
+  store_relaxed(&mirror.head[1], widened(host.head[1], handler_head));
   store_relaxed(&mirror.inbox_tail, widened(host.inbox_tail, inbox_tail));
   store_relaxed(&mirror.quiet, widened(host.quiet, quiet));
   if (const auto chunks = static_cast<i32>(host.inbox_tail - static_cast<u32>(inbox_tail)); chunks != 0) {

@@ -110,9 +110,9 @@ struct Turn {
       fence_device();
       store_relaxed(applied, 0U);
     }
-    const u64 reply_tail = load_relaxed(&rail().tail[static_cast<int>(Ring::handler)].position);
+    const u64 handler_tail = load_relaxed(&rail().tail[static_cast<int>(Ring::handler)].position);
     fence_system();  // Pairs with the acquire in Inbox::retire.
-    store_system(rail().memory.done + claim.slot(), done_word(claim.index(), reply_tail));
+    store_system(rail().memory.done + claim.slot(), done_word(claim.index(), handler_tail));
   }
 };
 
