@@ -92,8 +92,8 @@ void Epochs::finish() {
 }
 
 void Epochs::await_termination() {
-  failures_.throw_if_failed();  // Sealing could block on a stream that is full for good.
-  executor_.seal();
+  failures_.throw_if_failed();  // The next call could block on a stream that is full for good.
+  executor_.end_launches();
   // Running kernels apply for themselves, and the progress thread steps in if they do not.
   progress_.wait([&] { return executor_.kernels_ended(); });
   state_.latch.check_device();

@@ -2,24 +2,11 @@
 // parts above it in this list that it needs, and they are destroyed in the opposite order.
 #pragma once
 
-#include <scree/runtime.hpp>
-
 #include "runtime/epochs.hpp"
 
 namespace scree::detail {
 
-/// Tests change these.
-struct Hooks {
-  TransportFactory make_transport;
-  u64 counter_start = 0;
-  std::optional<bool> polls_inline;
-};
-
 struct Session {
-  // These two are for the project's own tests and tools.
-  static Runtime start(const Config& config, const Hooks& hooks);
-  static const Session& of(const Runtime& rt) { return *rt.session_; }
-
   Config config;
   std::string transport_name = "none";
   std::vector<u32> local_pes;  // These are the PEs on this machine, this one among them.

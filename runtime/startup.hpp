@@ -6,6 +6,13 @@
 
 namespace scree::detail {
 
+/// Tests change these.
+struct Hooks {
+  TransportFactory make_transport;
+  u64 counter_start = 0;
+  std::optional<bool> polls_inline;
+};
+
 /// Reads the settings from the environment if `config` is null.
 std::shared_ptr<Session> join(const Config* config, const Hooks& hooks);
 

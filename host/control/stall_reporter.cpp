@@ -16,7 +16,7 @@ std::string describe_waiting(const Activity& activity, u64 waits) {
   }
   constexpr std::pair<RailWait, const char*> kWords[] = {
       {kWaitUntil, "a thread is in wait_until()"},
-      {kAnswer, "a thread waits for another PE's value"},
+      {kResult, "a thread waits for another PE's value"},
       {kQuiet, "quiet() or a signal waits for earlier messages"},
       {kCredit, "messages wait for their destination to take earlier ones"},
       {kBrake, "sending is paused until some PE's spill shrinks"},

@@ -83,8 +83,8 @@ void check_runs(ByteView batch, const EpochGate& epochs, const ArrayTable& array
 
     if (has_offset(head.opcode())) {
       check_element_run(head, rest.data(), arrays);
-    } else if (is_response(head.opcode())) {
-      require(head.payload_bytes() > 8, "a reply has the wrong size");
+    } else if (is_result(head.opcode())) {
+      require(head.payload_bytes() > 8, "a result has the wrong size");
     } else {
       require(head.target() < kMaxHandlers && epochs.message_bytes(head.target()) == head.payload_bytes(),
               "a run matches none of this epoch's handlers");

@@ -23,8 +23,8 @@ Channels::Channels(ControlLink& control, Transport* transport, u8* buffers, cons
   for (const u32 pe : routes().row()) add_channel(pe, Hop::first, true);
 
   for (const ControlType type : {ControlType::credit, ControlType::ack_request, ControlType::forward_ack})
-    control.subscribe(
-        type, [this](const ControlHeader& header, ByteView /*body*/) { acknowledgement_arrived(header); });
+    control.subscribe(type,
+                      [this](const ControlHeader& header, ByteView /*body*/) { notice_arrived(header); });
   if (!options.loopback) std::erase(setup_.peers, routes().pe());
   if (transport != nullptr) address_ = transport->open(setup_, *this);
 }
@@ -101,10 +101,10 @@ void Channels::request_ack(u32 channel, u64 sequence) {
   if (std::exchange(to.requested, sequence) != sequence) control_.post(to.ack_request, sequence);
 }
 
-std::optional<u32> Channels::next_waiter() {
-  if (waiters_.empty()) return std::nullopt;
-  const u32 channel = waiters_.back();
-  waiters_.pop_back();
+std::optional<u32> Channels::next_acknowledged() {
+  if (acknowledged_.empty()) return std::nullopt;
+  const u32 channel = acknowledged_.back();
+  acknowledged_.pop_back();
   return channel;
 }
 
@@ -125,7 +125,7 @@ void Channels::release(const Batch& batch) {
 void Channels::return_credits(u32 channel) {
   Channel& from = channels_[channel];
   const bool waits = from.in.ack_is_due();
-  if (waits) waiters_.push_back(channel);
+  if (waits) acknowledged_.push_back(channel);
   if (bypasses(channel)) {
     from.out.acknowledge(from.in.below());
   } else if (from.in.owes() && (waits || from.in.overdue() || from.credit.is_due())) {
@@ -134,7 +134,7 @@ void Channels::return_credits(u32 channel) {
   }
 }
 
-void Channels::acknowledgement_arrived(const ControlHeader& header) {
+void Channels::notice_arrived(const ControlHeader& header) {
   const u32 channel = channel_from(header.source, header.hop);
   Channel& from = channels_[channel];
   if (header.type == ControlType::credit) {

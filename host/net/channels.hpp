@@ -1,8 +1,9 @@
 // Sends and receives a rail's batches, and owns their credits.
 //
-// A channel is one hop to and from one PE. Its credits are also its acknowledgements: a credit comes back
-// when the batch and all before it have been released by the receiver. Batches that a PE sends to itself
-// bypass the transport, unless it is in loopback.
+// A channel is one hop to and from one PE. A credit comes back when the receiver has released its batch and
+// all before it. On a last hop that acknowledges them as applied; a forwarder sends a forward_ack for that.
+// Batches that a PE sends to itself bypass the transport, unless it is in loopback. As the transport's
+// receiver, this class also hands control messages down to the ControlLink.
 #pragma once
 
 #include "host/net/buffer_pool.hpp"
@@ -57,7 +58,7 @@ class Channels final : Receiver {
     control_.post(channels_[channel].forward_ack, sequence);
   }
   /// Returns a channel whose request_ack() this PE has met, and whose PE now waits for results.
-  std::optional<u32> next_waiter();
+  std::optional<u32> next_acknowledged();
 
   std::optional<Batch> receive(Hop hop);
   /// Frees the batch's buffer, and gives its credit back.
@@ -77,7 +78,7 @@ class Channels final : Receiver {
   u32 channel_from(u32 pe, Hop hop) const;
   bool bypasses(u32 channel) const { return peer(channel) == routes().pe() && !options_.loopback; }
   void return_credits(u32 channel);
-  void acknowledgement_arrived(const ControlHeader& header);
+  void notice_arrived(const ControlHeader& header);
 
   u8* take_buffer(std::size_t bytes) override;
   void batch_arrived(u8* buffer, std::size_t bytes) override;
@@ -98,7 +99,7 @@ class Channels final : Receiver {
   u32 first_hops_ = 0;
   u32 in_flight_ = 0;  // The transport has this many batches, or has refused them.
   std::vector<u8*> refused_;
-  std::vector<u32> waiters_;
+  std::vector<u32> acknowledged_;
   std::deque<Batch> arrived_[2];  // These are by Hop.
 };
 

@@ -29,7 +29,7 @@ class Termination {
 
   /// Takes the job's totals from one round, and returns whether the epoch has ended.
   bool ended(const Counts& totals) {
-    // PEs are counted at different moments, so a response that is counted as applied but not yet as sent can
+    // PEs are counted at different moments, so a result that is counted as applied but not yet as sent can
     // hide a message in flight. Equal totals in two successive rounds rule that out.
     const bool nothing_answers = totals.answerable == settled_.answerable;
     const bool ended = totals.sent == totals.applied && (nothing_answers || totals == previous_);

@@ -1,5 +1,5 @@
-// The proxy's end of the inbox. It hands checked batches to the GPU in chunks, and retires them when they are
-// done.
+// The proxy's end of the inbox. It hands checked batches to the appliers in chunks, and retires them when
+// they are done.
 #pragma once
 
 #include "host/net/channels.hpp"

@@ -66,7 +66,7 @@ void Ordering::raise_fence() {
   // Results come back in no order, so only a count of zero proves that the earlier gets have returned. The
   // ring waits until then.
   fence_awaits_gets_ = fenced_marker_ && gets_ != 0;
-  route_.request_acks(true);
+  route_.raise_fence();
 }
 
 bool Ordering::release_signals() {
@@ -78,15 +78,14 @@ bool Ordering::release_signals() {
     const auto flag = [&](u32 j) { return record.address(j) * kMaxArrays + record.head().target(); };
     bool repeats = false;
     for (u32 j = 0; j < count; ++j) repeats |= signalled_.contains(flag(j));
-    if (next_signal_ == 0 && repeats) {
+    if (signals_.taken == 0 && repeats) {
       cleared_ = released_;  // A second signal to a flag waits for the first, or the older value might stay.
       return true;
     }
-    next_signal_ = route_.take(record, next_signal_);
+    signals_.taken = route_.take(record, signals_.taken);
     for (u32 j = 0; j < count; ++j) route_.flush(record.pe(j));
-    if (next_signal_ < count) break;
+    if (signals_.taken < count) break;
     for (u32 j = 0; j < count; ++j) signalled_.insert(flag(j));
-    next_signal_ = 0;
     signals_.pop();
   }
   return moved;

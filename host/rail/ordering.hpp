@@ -58,7 +58,6 @@ class Ordering {
   bool fence_awaits_gets_ = false;
 
   RecordQueue signals_;
-  u32 next_signal_ = 0;  // So many messages of its oldest record have left.
   // These are running counts of records of signals, and each is at least as high as the next.
   u64 held_ = 0;                       // So many have come.
   u64 fenced_ = 0;                     // So many had come when the last fence went up.

@@ -57,14 +57,14 @@ bool Rail::step(Clock::time_point now) {
   brake_.renew_allowance(send_ring_.position());
   bool sending = false;
   if (!spill_.empty() && (sends_first_ || (brake_.is_on() && !brake_.holds(send_ring_.position())))) {
-    sending = drain_send_ring();
+    sending = read_send_ring();
     sends_first_ = sends_blocked_ && !sending;
   }
   // The handler ring is drained whether or not the send ring is stuck, because appliers wait for it.
-  moved |= drain_spill();
-  moved |= drain_handler_ring();
+  moved |= read_spill();
+  moved |= read_handler_ring();
   moved |= retire();
-  sending |= drain_send_ring();
+  sending |= read_send_ring();
   waiters_.step(now, sending);
   moved |= ordering_.step() || sending;
   weigh_spill();
@@ -91,7 +91,7 @@ void Rail::count(const Record& record) {
   const u32 messages = record.head().count();
   if (is_request(op) || op == Opcode::send) status_.answerable.add(messages);
   if (op == Opcode::get_into) ordering_.gets_sent(messages);
-  if (is_request(op) && response_to(op) == Opcode::fetch_result) unanswered_ += messages;
+  if (is_request(op) && result_for(op) == Opcode::fetch_result) unanswered_ += messages;
   status_.sent.add(messages);
   totals_.records.add(messages != 0 ? 1 : 0);
   totals_.record_messages.add(messages);
@@ -112,29 +112,29 @@ bool Rail::take(const Record& record, u32& next) {
   }
 }
 
-bool Rail::drain_spill() {
+bool Rail::read_spill() {
   if (spill_.empty()) return false;
   const u64 bytes = spill_.bytes();
-  const u32 next = next_spilled_;
-  while (!spill_.empty() && take(spill_.front(), next_spilled_)) spill_.pop();
+  const u32 next = spill_.taken;
+  while (!spill_.empty() && take(spill_.front(), spill_.taken)) spill_.pop();
   if (spill_.empty()) route_->flush_all(false);  // Somebody may have asked for these results meanwhile.
-  return spill_.bytes() != bytes || next_spilled_ != next;
+  return spill_.bytes() != bytes || spill_.taken != next;
 }
 
-bool Rail::drain_handler_ring() {
+bool Rail::read_handler_ring() {
   const u64 start = handler_ring_.position();
   while (handler_ring_.position() - start < kSectorsPerStep) {
     const std::optional<Record> record = handler_ring_.front();
     if (!record) break;
     count(*record);
-    if (!spill_.empty() || !take(*record, next_spilled_)) spill_.push(*record);
+    if (!spill_.empty() || !take(*record, spill_.taken)) spill_.push(*record);
     handler_ring_.pop(*record);
   }
   handler_ring_.release();
   return handler_ring_.position() != start;
 }
 
-bool Rail::drain_send_ring() {
+bool Rail::read_send_ring() {
   const u64 start = send_ring_.position();
   const u32 next = next_send_;
   sends_blocked_ = false;
@@ -143,7 +143,7 @@ bool Rail::drain_send_ring() {
     // them.
     if (!send_counted_ && (ordering_.too_far_ahead(start) || brake_.holds(send_ring_.position()))) break;
     if (ordering_.holds_ring_for_gets() && !send_counted_) {
-      route_->request_acks(false);
+      route_->request_acks();
       break;
     }
     const std::optional<Record> record = send_ring_.front();
@@ -179,7 +179,7 @@ void Rail::weigh_spill() {
 u64 Rail::current_waits() const {
   const auto flag = [](bool holds, RailWait wait) { return holds ? wait : u64{0}; };
   return flag(sends_blocked_ || !spill_.empty() || route_->forwarding_blocked(), kCredit) |
-         flag(brake_.is_on(), kBrake) | flag(unanswered_ != 0, kAnswer) | flag(!ordering_.idle(), kQuiet) |
+         flag(brake_.is_on(), kBrake) | flag(unanswered_ != 0, kResult) | flag(!ordering_.idle(), kQuiet) |
          flag(waiters_.any(), kWaitUntil) | flag(inbox_.holds_early_batch(), kEarlyBatch) |
          flag(!inbox_.idle(), kApplier);
 }

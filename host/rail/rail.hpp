@@ -1,5 +1,6 @@
 // One rail: two rings, an inbox and a transport, moved along by step(). It has no thread of its own, never
-// calls CUDA and never waits. Its job is the order of a step; each part that it calls owns its own state.
+// calls CUDA and never waits. It reads the rings, counts their messages, and calls its parts in the right
+// order.
 #pragma once
 
 #include "host/net/brake.hpp"
@@ -53,9 +54,9 @@ class Rail {
  private:
   void count(const Record& record);
   bool take(const Record& record, u32& next);
-  bool drain_spill();
-  bool drain_handler_ring();
-  bool drain_send_ring();
+  bool read_spill();
+  bool read_handler_ring();
+  bool read_send_ring();
   bool retire();
   void weigh_spill();
   u64 current_waits() const;
@@ -72,12 +73,12 @@ class Rail {
   Inbox inbox_;
 
   RingReader send_ring_, handler_ring_;
-  RecordQueue spill_;                     // It has the handler ring's records that found no credit.
-  u32 next_send_ = 0, next_spilled_ = 0;  // So many messages of the oldest record of each have been taken.
-  bool send_counted_ = false;             // The send ring's oldest record has been counted.
-  bool sends_blocked_ = false;            // That record has met a full buffer that has no credit.
-  bool sends_first_ = false;              // The send ring gets the next credit before the spill does.
-  u64 unanswered_ = 0;                    // So many waiting calls read another PE.
+  RecordQueue spill_;           // It has the handler ring's records that found no credit.
+  u32 next_send_ = 0;           // So many messages of the send ring's oldest record have been taken.
+  bool send_counted_ = false;   // The send ring's oldest record has been counted.
+  bool sends_blocked_ = false;  // That record has met a full buffer that has no credit.
+  bool sends_first_ = false;    // The send ring gets the next credit before the spill does.
+  u64 unanswered_ = 0;          // So many waiting calls read another PE.
 
   const std::unique_ptr<RailLog> log_;
   RailStatus status_;

@@ -10,6 +10,8 @@ namespace scree::detail {
 
 class RecordQueue {
  public:
+  u32 taken = 0;  // So many messages of the oldest record have left already.
+
   bool empty() const { return sectors_ == 0; }
   u64 bytes() const { return kSectorBytes * sectors_; }
 
@@ -29,6 +31,7 @@ class RecordQueue {
     const u32 length = front().sectors();
     sectors_ -= length;
     departed_ += u64{kSectorBytes} * length;
+    taken = 0;
     read_ += length;
     if (read_ < blocks_.front().size()) return;
     read_ = 0;

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <optional>
 
-#include <scree/wire/channel.hpp>
+#include <scree/wire/shared_memory.hpp>
 
 #include "host/base/types.hpp"
 #include "host/protocol/record.hpp"

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <vector>
 
-#include <scree/wire/channel.hpp>
+#include <scree/wire/shared_memory.hpp>
 
 #include "host/protocol/record.hpp"
 

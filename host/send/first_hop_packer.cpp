@@ -73,7 +73,7 @@ void FirstHopPacker::close_segment(u32 forwarder) {
   batch = {.messages = messages, .requests = batch.requests};
 }
 
-u8 FirstHopPacker::seal(u32 forwarder) {
+u8 FirstHopPacker::complete(u32 forwarder) {
   close_segment(forwarder);
   const OpenBatch batch = std::exchange(batches_[forwarder], {});
   if (batch.messages != 0) unrequested_[forwarder] = Label::kAllRequests;

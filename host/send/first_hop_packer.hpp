@@ -28,7 +28,7 @@ class FirstHopPacker final : public Packer {
 
   u32 pack(const Record& record, u32 first, u32 end) override;
   Contents contents(u32 forwarder) const override;
-  u8 seal(u32 forwarder) override;
+  u8 complete(u32 forwarder) override;
 
   template <u32 kWords>
   u32 pack_rows(Record record, u32 first, u32 end);

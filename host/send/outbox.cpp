@@ -88,7 +88,7 @@ bool Outbox::try_send(u32 destination, FlushReason reason) {
   if (!channels_.can_send(channel(destination))) return false;
   // The label is read after the batch's records, because the step may have begun before their epoch opened.
   Label label = label_();
-  label.requests = packer_->seal(destination);
+  label.requests = packer_->complete(destination);
   const Buffer buffer = std::exchange(buffers_[destination], {});
   open_[buffer.listed_at] = open_.back();
   buffers_[open_.back()].listed_at = buffer.listed_at;

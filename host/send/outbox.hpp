@@ -20,7 +20,7 @@ class Packer {
   virtual u32 pack(const Record& record, u32 first, u32 end) = 0;
   virtual Contents contents(u32 destination) const = 0;
   /// Completes a buffer that is about to leave, and returns the requests for its Label.
-  virtual u8 seal(u32 destination) = 0;
+  virtual u8 complete(u32 destination) = 0;
 
  protected:
   ~Packer() = default;

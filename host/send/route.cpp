@@ -19,12 +19,13 @@ class OutboxRoute : public Route {
   bool fence_passed() final { return fence_.passed(channels_); }
   bool empty() const final { return outbox_.empty(); }
 
- protected:
-  void raise_fence() {
+  void raise_fence() final {
+    request_acks();
     for (u32 destination = 0; destination < outbox_.destinations(); ++destination)
       outbox_.await(destination, fence_);
   }
 
+ protected:
   Channels& channels_;
   Outbox outbox_;
   Fence fence_;
@@ -40,13 +41,12 @@ class DirectRoute final : public OutboxRoute {
   void flush(u32 pe) override { outbox_.flush(pe, FlushReason::waiter, true); }
   void flush_all(bool urgent) override { outbox_.flush_all(FlushReason::waiter, urgent); }
 
-  void request_acks(bool fence) override {
+  void request_acks() override {
     for (u32 pe = 0; pe < outbox_.destinations(); ++pe) outbox_.request_ack(pe);
-    if (fence) raise_fence();
   }
 
   bool step(Clock::time_point now, bool finishing) override {
-    while (const std::optional<u32> pe = channels_.next_waiter()) flush(*pe);
+    while (const std::optional<u32> pe = channels_.next_acknowledged()) flush(*pe);
     if (finishing) outbox_.flush_all(FlushReason::finish, false);
     const bool moved = outbox_.send_due(now);
     if (finishing) packer_.forget_kinds();
@@ -70,13 +70,10 @@ class TwoHopRoute final : public OutboxRoute {
     packer_.request_of_all(urgent ? Label::kFlush | Label::kUrgent : Label::kFlush);
   }
 
-  void request_acks(bool fence) override {
-    packer_.request_of_all(Label::kAllRequests);
-    if (fence) raise_fence();
-  }
+  void request_acks() override { packer_.request_of_all(Label::kAllRequests); }
 
   bool step(Clock::time_point now, bool finishing) override {
-    while (channels_.next_waiter()) flush_all(true);  // A forwarder waits on behalf of its whole row.
+    while (channels_.next_acknowledged()) flush_all(true);  // A forwarder waits on behalf of its whole row.
     if (finishing) packer_.request_of_all(Label::kFlush, FlushReason::finish);
     const bool moved = outbox_.send_due(now);
     return forwarder_.step(now, finishing) || moved;

@@ -18,9 +18,10 @@ class Route {
   virtual void flush(u32 pe) = 0;
   /// Does the same for all PEs. What the messages cause is flushed only if they are `urgent`.
   virtual void flush_all(bool urgent) = 0;
-  /// Flushes all, and has every destination acknowledge and answer at once. With `fence`, fence_passed() is
-  /// false until all that has been taken so far is applied.
-  virtual void request_acks(bool fence) = 0;
+  /// Flushes all, and has every destination acknowledge and answer at once.
+  virtual void request_acks() = 0;
+  /// Does the same, and makes fence_passed() false until all that has been taken so far is applied.
+  virtual void raise_fence() = 0;
   virtual bool fence_passed() = 0;
 
   /// Forwards, and sends the buffers that are due, which are all of this PE's if it is `finishing`. Returns

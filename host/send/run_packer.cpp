@@ -75,7 +75,7 @@ u32 RunPacker::copy_sorted(Sorter& sorter, const Record& record, u32 first, u32 
 
 RunPacker::Sorter& RunPacker::sorter_for(const Record& record) {
   const Head head = record.head();
-  // Updates and responses do not care where they come from, so a forwarder merges those of its whole row.
+  // Updates and results do not care where they come from, so a forwarder merges those of its whole row.
   const bool sourced = !sender_ && (is_request(head.opcode()) || head.opcode() == Opcode::send);
   const Head kind = head.kind().with(kSourced, sourced), uniform = kind.with(Head::kUniform);
   const u64 payload = head.has(Head::kUniform) ? record.uniform_payload() : 0;
@@ -262,7 +262,7 @@ Packer::Contents RunPacker::contents(u32 pe) const {
   return contents;
 }
 
-u8 RunPacker::seal(u32 pe) {
+u8 RunPacker::complete(u32 pe) {
   for (u32 k = 0; k < live_sorters_; ++k) close_run(sorters_[k], pe);
   for_each_run(outbox_[pe], [&](u64& bits) {
     const Head head(bits);

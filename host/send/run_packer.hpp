@@ -50,7 +50,7 @@ class RunPacker final : public Packer {
   u32 destination_of(u32 pe) const override { return pe; }
   u32 pack(const Record& record, u32 first, u32 end) override;
   Contents contents(u32 pe) const override;
-  u8 seal(u32 pe) override;
+  u8 complete(u32 pe) override;
 
   Sorter& sorter_for(const Record& record);
   Sorter* find_sorter(Head shape);

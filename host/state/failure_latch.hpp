@@ -5,7 +5,7 @@
 #include <mutex>
 #include <optional>
 
-#include <scree/wire/channel.hpp>
+#include <scree/wire/shared_memory.hpp>
 
 #include "host/state/epoch_gate.hpp"
 

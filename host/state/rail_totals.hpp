@@ -29,7 +29,7 @@ class Total {
 enum RailWait : u64 {
   kCredit = 1,
   kBrake = 2,
-  kAnswer = 4,
+  kResult = 4,
   kQuiet = 8,
   kWaitUntil = 16,
   kEarlyBatch = 32,
@@ -43,7 +43,7 @@ struct RailTotals {
 
   /// Counts `count` messages that this PE sent, of which `remote` were for others. Results are not counted.
   void count_messages(Head kind, u32 count, u32 remote) {
-    if (is_response(kind.opcode())) return;
+    if (is_result(kind.opcode())) return;
     messages.add(count);
     remote_messages.add(remote);
     payload_bytes.add(u64{count} * kind.payload_bytes());

@@ -2,6 +2,8 @@
 // holds a few rounds' worth beside the caller's memory however fast the others are.
 #include <numeric>
 
+#include <scree/runtime.hpp>
+
 #include "host/base/bytes.hpp"
 #include "host/base/text.hpp"
 #include "runtime/session.hpp"

@@ -1,3 +1,5 @@
+#include <scree/detail/open_epoch.hpp>
+
 #include "host/base/text.hpp"
 #include "runtime/session.hpp"
 

@@ -1,3 +1,5 @@
+#include <scree/runtime.hpp>
+
 #include "runtime/observe/stats.hpp"
 #include "runtime/shutdown.hpp"
 #include "runtime/startup.hpp"
@@ -7,9 +9,6 @@ namespace scree {
 
 Runtime::Runtime() : session_(detail::join(nullptr, {})) {}
 Runtime::Runtime(const Config& config) : session_(detail::join(&config, {})) {}
-Runtime detail::Session::start(const Config& config, const Hooks& hooks) {
-  return Runtime(join(&config, hooks));
-}
 
 Runtime::~Runtime() {
   if (session_) detail::leave(*session_, std::uncaught_exceptions() > exceptions_at_start_);

@@ -1,3 +1,5 @@
+#include <scree/detail/storage.hpp>
+
 #include "host/base/text.hpp"
 #include "runtime/session.hpp"
 

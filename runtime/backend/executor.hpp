@@ -39,7 +39,7 @@ class Executor {
   /// Publishes what the host thread has sent outside any loop, before it waits for other PEs.
   virtual void publish_host_sends() {}
   /// After this no more work is given, and kernels_ended() tells when it has all run.
-  virtual void seal() = 0;
+  virtual void end_launches() = 0;
   virtual bool kernels_ended() = 0;
   /// Waits for every kernel of the epoch, which has ended or been aborted. In a failed job it waits no longer
   /// than Memory::await_kernels(). If `context_escaped`, the user may still hold a context.

@@ -39,9 +39,8 @@ class OrderingTest : public testing::Test, Route {
   }
   void flush(u32 /*pe*/) override {}
   void flush_all(bool /*urgent*/) override {}
-  void request_acks(bool fence) override {
-    EXPECT_FALSE(std::exchange(fence_up, fence)) << "one fence at a time";
-  }
+  void request_acks() override {}
+  void raise_fence() override { EXPECT_FALSE(std::exchange(fence_up, true)) << "one fence at a time"; }
   bool fence_passed() override { return !fence_up; }
   bool step(Clock::time_point /*now*/, bool /*finishing*/) override { return false; }
   bool empty() const override { return true; }

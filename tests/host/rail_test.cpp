@@ -10,7 +10,7 @@ namespace {
 
 const Head kAdd = FixturePe::kind(Opcode::add), kSend = FixturePe::kind(Opcode::send),
            kQuiet = FixturePe::kind(Opcode::quiet);
-const Head kGet = FixturePe::kind(Opcode::get_into), kReply = FixturePe::kind(Opcode::get_result),
+const Head kGet = FixturePe::kind(Opcode::get_into), kGetResult = FixturePe::kind(Opcode::get_result),
            kSignal = FixturePe::kind(Opcode::signal);
 
 /// Writes records of 100 messages until the ring stays full, or `most` messages. Returns how many it wrote.
@@ -38,7 +38,7 @@ void apply_at(RailFixture& rails, u32 pe) {
   rails.settle();
 }
 
-TEST(Rail, ABatchCountsAsAppliedOnlyAfterTheRepliesThatItCaused) {
+TEST(Rail, ABatchCountsAsAppliedOnlyAfterTheMessagesThatItCaused) {
   RailFixture rails(2);
   rails[0].write(Ring::send, kSend, 1);
   rails.settle();
@@ -51,7 +51,7 @@ TEST(Rail, ABatchCountsAsAppliedOnlyAfterTheRepliesThatItCaused) {
   EXPECT_EQ(rails[1].sent(), 1U);
 }
 
-TEST(Rail, SpillPausesTheSendRingsOfTheWholeJobButNoReplyRing) {
+TEST(Rail, SpillPausesTheSendRingsOfTheWholeJobButNoHandlerRing) {
   RailFixture rails(3, 2);
   EXPECT_EQ(flood(rails, 1, Ring::handler, kSend, 2, 50'000), 50'000U);
   EXPECT_LT(flood(rails, 0, Ring::send, kAdd, 0, 10'000, [&] { rails[0].mark_done(); }), 1000U);
@@ -115,7 +115,7 @@ TEST(Rail, QuietWaitsForTheValuesOfGetsAndNotJustTheirRequests) {
   rails[0].write(Ring::send, kQuiet, 0);
   rails.settle();
   hold_batch(rails, 1, 0);
-  rails[1].write(Ring::handler, kReply, 0);
+  rails[1].write(Ring::handler, kGetResult, 0);
   apply_at(rails, 1);
   EXPECT_FALSE(rails[0].is_quiet());
 
@@ -177,7 +177,7 @@ TEST(Rail, EarlyBatchesFromEveryPeAreHeldWithoutStarvingControlTraffic) {
   EXPECT_EQ(rails[2].applied(), written);
 }
 
-TEST(Rail, RepliesLeaveWhileTheSendRingIsBlocked) {
+TEST(Rail, HandlersMessagesLeaveWhileTheSendRingIsBlocked) {
   RailFixture rails(3, 2);
   EXPECT_LT(flood(rails, 0, Ring::send, kAdd, 2, 100'000), 100'000U);
   rails[0].write(Ring::handler, kSend, 1);

@@ -17,7 +17,10 @@ layer_of() {
 status=0
 while IFS=: read -r file header; do
   layer_of "$file" && own=$layer
+  if [[ $header == scree/* ]]; then
+    [ -e "device/include/$header" ] && header=device/include/$header || header=runtime/include/$header
+  fi
   layer_of "$header"
   [ "$layer" -le "$own" ] || { echo "$file includes $header, which is above it" && status=1; }
-done < <(grep -roP '^#include "\K(host|runtime|tools|apps)/[^"]+' device host runtime tools apps)
+done < <(grep -roP '^#include ["<]\K(scree|host|runtime|tools|apps)/[^">]+' device host runtime tools apps)
 exit $status

@@ -5,7 +5,7 @@
 #include <barrier>
 
 #include "host/base/text.hpp"
-#include "runtime/session.hpp"
+#include "runtime/api/access.hpp"
 #include "tests/support/layouts.hpp"
 #include "tests/support/memory_network.hpp"
 
@@ -77,7 +77,7 @@ void ThreadJob::run(const std::function<void(Runtime&)>& body) const {
     const detail::Hooks hooks{[&](unsigned /*rail*/) { return network.make_transport(); }, counter_start,
                               polls_inline && own.backend == Backend::cpu};
     try {
-      Runtime rt = detail::Session::start(own, hooks);
+      Runtime rt = detail::Access::start(own, hooks);
       body(rt);
     } catch (const std::exception& error) {
       if (on_error) return on_error(pe, error.what());

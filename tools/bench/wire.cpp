@@ -5,7 +5,7 @@
 
 #include "host/base/bytes.hpp"
 #include "host/base/text.hpp"
-#include "runtime/startup.hpp"
+#include "runtime/api/access.hpp"
 
 namespace scree::bench {
 
@@ -27,7 +27,7 @@ Wire::Wire(Runtime& rt)
 }
 
 void Wire::connect(Runtime& rt) {
-  transport_ = detail::transport_for(detail::Session::of(rt), 0);
+  transport_ = detail::transport_for(detail::Access::session_of(rt), 0);
   detail::TransportSetup setup{
       pe_, rt.broadcast(std::random_device()(), 0), everyone(), memory_, buffer_bytes_, n_pes() * window_};
   if (!loopback_) std::erase(setup.peers, pe_);

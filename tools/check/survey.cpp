@@ -8,7 +8,7 @@
 
 #include "host/base/text.hpp"
 #include "host/transport/rdma_ports.hpp"
-#include "runtime/backend/backend.hpp"
+#include "runtime/backend/memory.hpp"
 #include "runtime/system/process_limits.hpp"
 #include "tools/check/finding.hpp"
 #include "tools/topo/discover/discovery.hpp"

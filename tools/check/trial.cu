@@ -4,7 +4,7 @@
 #include <scree/scree.hpp>
 
 #include "host/base/text.hpp"
-#include "runtime/session.hpp"
+#include "runtime/api/access.hpp"
 #include "runtime/system/process_limits.hpp"
 #include "tools/check/finding.hpp"
 
@@ -21,12 +21,12 @@ struct CountOnce {
 /// Collective. The RDMA ports that the rails of each PE on this machine have taken, or nothing if none has
 /// any.
 std::string adapters_in_use(Runtime& rt) {
-  const auto& rails = Session::of(rt).engine->rails();
+  const auto& rails = Access::session_of(rt).engine->rails();
   std::string own;
   if (rt.broadcast(std::hash<std::string>()(host_name()), 0) == std::hash<std::string>()(host_name()) &&
       !rails[0]->transport()->adapters().empty()) {
     own = text("; PE ", rt.pe(), ":");
-    for (const auto& rail : rails) own += " " + rail->transport()->adapters();
+    for (const auto& rail : rails) own += text(" ", rail->transport()->adapters());
   }
   const std::vector<char> all = rt.all_gather(own);
   return all.empty() ? "" : std::string(all.begin() + 2, all.end());

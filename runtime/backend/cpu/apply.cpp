@@ -114,7 +114,7 @@ void read_numbers(const Chunk& chunk, const ChunkSetting& setting, const Context
   u64 values[kMaxRunMessages];
   for_each_target<T>(chunk, setting,
                      [&](const T* element, std::size_t j) { values[j] = load_relaxed(element); });
-  const Head kind(response_to(Head(chunk.head).opcode()), Scalar::bytes, 8 + sizeof(T), sizeof(T));
+  const Head kind(result_for(Head(chunk.head).opcode()), Scalar::bytes, 8 + sizeof(T), sizeof(T));
   CpuSender<Ring::handler>(context).post_columns(kind, chunk.source, {column_of<u64>(chunk, 0), values},
                                                  Head(chunk.head).count());
 }
@@ -128,6 +128,7 @@ void store_results(const Chunk& chunk) {
 
 template <class T>
 void apply_typed(const Chunk& chunk, const ChunkSetting& setting) {
+  static_assert(kUpdateOpcodes == 8, "give the new update a case here");
   switch (Head(chunk.head).opcode()) {
     case Opcode::add: return update_numbers<Opcode::add, T>(chunk, setting);
     case Opcode::min: return update_numbers<Opcode::min, T>(chunk, setting);
@@ -152,7 +153,7 @@ void apply_builtin(const Chunk& chunk, const ChunkSetting& setting, const Contex
   } else if (is_read(head.opcode()) && head.opcode() != Opcode::get && of_numbers &&
              !head.has(Head::kUniform)) {
     (chunk.element_bytes == 4 ? read_numbers<u32> : read_numbers<u64>)(chunk, setting, context);
-  } else if (is_response(head.opcode()) && head.opcode() != Opcode::fetch_result &&
+  } else if (is_result(head.opcode()) && head.opcode() != Opcode::fetch_result &&
              (head.payload_bytes() == 12 || head.payload_bytes() == 16)) {
     (head.payload_bytes() == 12 ? store_results<u32> : store_results<u64>)(chunk);
   } else {

@@ -147,7 +147,7 @@ bool CpuExecutor::renew(Ring ring, Head kind, u64 epoch) {
   Stage& stage = context_.stages[Stage::slot_for(ring, kind)];
   StagingPool& stages = producer(ring).stages;
   if (stage.cursor != 0) {
-    publish_block(ring, StagingPool::block_of(stage), false);
+    publish_stage(ring, StagingPool::block_of(stage), false);
     if (ring == Ring::send && unserved_ >= kMessagesPerServing) {
       const Token token(*this);
       unserved_ = 0;
@@ -166,11 +166,11 @@ bool CpuExecutor::renew(Ring ring, Head kind, u64 epoch) {
 
 void CpuExecutor::publish(Ring ring, bool urgent) {
   StagingPool& stages = producer(ring).stages;
-  for (u32 k = 0; k < stages.size(); ++k) publish_block(ring, stages[k], urgent);
+  for (u32 k = 0; k < stages.size(); ++k) publish_stage(ring, stages[k], urgent);
   stages.close_all();
 }
 
-void CpuExecutor::publish_block(Ring ring, Block& block, bool urgent) {
+void CpuExecutor::publish_stage(Ring ring, Block& block, bool urgent) {
   Producer& own = producer(ring);
   const auto count = static_cast<u32>(block.stage->cursor & Stage::kCountMask);
   block.stage->cursor -= count;
@@ -259,11 +259,11 @@ void CpuExecutor::begin_direct(Opcode call, u64 epoch, u32 array, u32 bytes) {
   if (++tally_.messages % 256 == 0) poll();
 }
 
-void CpuExecutor::await_answer() {
+void CpuExecutor::await_result() {
   publish(Ring::send, true);
   const bool answered = [&] {
     const Token token(*this);
-    return await(Ring::send, [&] { return std::exchange(answer().ready, 0) != 0; });
+    return await(Ring::send, [&] { return std::exchange(result().ready, 0) != 0; });
   }();
   if (!answered) interrupt();
 }

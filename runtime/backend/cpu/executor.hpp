@@ -20,7 +20,7 @@ class CpuExecutor final : public Executor, Worker {
   bool loops_inline() const override { return true; }
   void run(const LoopCode& loop) override;
   void publish_host_sends() override { publish(Ring::send, false); }
-  void seal() override { publish_host_sends(); }
+  void end_launches() override { publish_host_sends(); }
   bool kernels_ended() override { return true; }
   void close(bool context_escaped) override;
   bool drain() override;
@@ -35,7 +35,7 @@ class CpuExecutor final : public Executor, Worker {
     return holder_.load(std::memory_order_relaxed) == std::this_thread::get_id();
   }
   void begin_direct(Opcode call, u64 epoch, u32 array, u32 bytes) override;
-  void await_answer() override;
+  void await_result() override;
   void quiet(u64 epoch) override;
   void wait(u64 epoch, u32 array, bool (*ready)(void*), void* argument) override;
 
@@ -55,7 +55,7 @@ class CpuExecutor final : public Executor, Worker {
 
   Producer& producer(Ring ring) { return producers_[static_cast<int>(ring)]; }
   bool admits(Opcode call, u64 epoch, std::optional<u32> array = {});
-  void publish_block(Ring ring, Block& block, bool urgent);
+  void publish_stage(Ring ring, Block& block, bool urgent);
   bool await_room(Ring ring, RingWriter& writer, u32 sectors);
   void tell_every_rail(Head marker);
   bool serve();

@@ -30,16 +30,16 @@ class CudaExecutor final : public Executor {
     int least = 0, greatest = 0;
     check(cudaDeviceGetStreamPriorityRange(&least, &greatest), "to list stream priorities");
     drain_stream_ = make_stream(cudaStreamNonBlocking, greatest);
-    for (EventHandle* event : {&opened_, &sealed_, &drained_}) *event = make_event();
+    for (EventHandle* event : {&opened_, &launches_ended_, &drained_}) *event = make_event();
     staged_handlers_ = pin(kMaxHandlerBytes);
 
     const u64 start = engine.options.counter_start;
     const auto state = std::make_unique<GpuState>();
     state->host = &engine.memory;
     state->context = context_;
-    state->answer_groups = 32 * properties_.multiProcessorCount;
-    answers_.reset(memory.allocate(state->answer_groups * sizeof(AnswerGroup)));
-    state->answers = static_cast<AnswerGroup*>(answers_.get());
+    state->result_groups = 32 * properties_.multiProcessorCount;
+    results_.reset(memory.allocate(state->result_groups * sizeof(ResultGroup)));
+    state->results = static_cast<ResultGroup*>(results_.get());
     state->oldest_epoch = start;
     for (u32 k = 0; k < engine.options.rails; ++k) {
       state->rails[k].start(engine.rails()[k]->memory(), start);
@@ -51,8 +51,8 @@ class CudaExecutor final : public Executor {
   }
 
   ~CudaExecutor() override {
-    waiter_.release(std::move(state_), std::move(answers_), std::move(staged_handlers_), std::move(opened_),
-                    std::move(sealed_), std::move(drained_), std::move(drain_stream_));
+    waiter_.release(std::move(state_), std::move(results_), std::move(staged_handlers_), std::move(opened_),
+                    std::move(launches_ended_), std::move(drained_), std::move(drain_stream_));
   }
 
   void add_array(u32 id) override { memory_.copy(&gpu()->array_ids[slot_of(id)], &id, sizeof id, true); }
@@ -115,7 +115,7 @@ class CudaExecutor final : public Executor {
     failures_.guard([&] { launch_loop(loop); });
   }
 
-  void seal() override {
+  void end_launches() override {
     const CudaScope scope(gpu_);
     // A launch that failed has sent nothing, and CUDA says so only to those who ask.
     const cudaError_t error = cudaPeekAtLastError();
@@ -126,12 +126,12 @@ class CudaExecutor final : public Executor {
     }
     if (is_capturing(stream_))
       throw Error("finish() was called while the epoch's stream is being captured; end the capture first");
-    check(cudaEventRecord(sealed_.get(), stream_), kInEpoch);
+    check(cudaEventRecord(launches_ended_.get(), stream_), kInEpoch);
   }
 
   bool kernels_ended() override {
     const CudaScope scope(gpu_);
-    return has_ended(cudaEventQuery(sealed_.get()), kInEpoch);
+    return has_ended(cudaEventQuery(launches_ended_.get()), kInEpoch);
   }
 
   bool drain() override {
@@ -226,7 +226,8 @@ class CudaExecutor final : public Executor {
     return lock;
   }
 
-  /// CUDA keeps one error for each thread, so seal() could not tell an older one from a failed launch.
+  /// CUDA keeps one error for each thread, so end_launches() could not tell an older one from a failed
+  /// launch.
   void clear_earlier_error() {
     if (!may_come_from_launch(cudaPeekAtLastError())) return;
     const cudaError_t error = cudaGetLastError();
@@ -260,9 +261,9 @@ class CudaExecutor final : public Executor {
   CudaLoader loader_{waiter_};
   // The destructor hands all of these to the waiter.
   StreamHandle drain_stream_;
-  EventHandle opened_, sealed_, drained_;
+  EventHandle opened_, launches_ended_, drained_;
   PinnedMemory staged_handlers_;
-  GpuMemory state_, answers_;
+  GpuMemory state_, results_;
 
   cudaStream_t stream_ = nullptr;
   TileShape tile_;  // This is for the open epoch's loops.

@@ -16,6 +16,8 @@ enum class Op { sum, min, max };
 
 namespace detail {
 
+struct Access;
+
 template <class R>
 concept Range = requires(R& range) {
   std::data(range);
@@ -115,7 +117,7 @@ class Runtime {
   std::vector<detail::ElementOf<const R>> all_to_all(const R& range, const Counts& counts);
 
  private:
-  friend struct detail::Session;
+  friend struct detail::Access;
 
   explicit Runtime(std::shared_ptr<detail::Session> session) : session_(std::move(session)) {}
 

@@ -20,12 +20,12 @@ struct Stats {
   std::uint64_t messages = 0;
   std::uint64_t remote_messages = 0;  ///< Counts those that went to other PEs.
   std::uint64_t payload_bytes = 0;    ///< Counts their values, and the return addresses of reads.
-  std::uint64_t wire_bytes = 0;       ///< Counts batches sent, with their headers, offsets and responses.
+  std::uint64_t wire_bytes = 0;       ///< Counts batches sent, with their headers, offsets and results.
   std::uint64_t control_bytes = 0;    ///< Counts credits, collectives and other control traffic.
   std::uint64_t batches = 0;
   Flushes flushes;
   std::vector<std::uint64_t> bytes_to;  ///< Splits wire_bytes by the PE that they were handed to.
-  /// Sums over the rails the most host memory in which responses, handlers' messages and signals have waited.
+  /// Sums over the rails the most host memory in which results, handlers' messages and signals have waited.
   std::uint64_t peak_spill_bytes = 0;
   /// Counts how often data of a collective came here from a PE that was on another node at the time.
   std::uint64_t node_crossings = 0;

@@ -1,7 +1,7 @@
 // What needs CUDA itself. It is called only on the CUDA backend, where the PE's GPU is the current device.
 #pragma once
 
-#include <scree/wire/channel.hpp>
+#include <scree/wire/shared_memory.hpp>
 
 #include "tools/bench/rivals/rival.hpp"
 

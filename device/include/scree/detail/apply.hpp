@@ -10,6 +10,7 @@ namespace scree::detail {
 
 /// Applies an update other than a put.
 SCREE_INLINE void update_number(Head head, void* element, u64 word) {
+  static_assert(kUpdateOpcodes == 8, "give the new update a case here");
   with_type(head.scalar(), [&](auto type) {
     using T = decltype(type);
     T* at = static_cast<T*>(element);
@@ -27,6 +28,7 @@ SCREE_INLINE void update_number(Head head, void* element, u64 word) {
 
 /// Applies fetch_add, exchange or compare_swap, and returns the old value.
 SCREE_INLINE u64 fetch_number(Head head, void* element, u64 word, u64 expected) {
+  static_assert(kRequestOpcodes == 6, "give the new request a case here, unless it only reads");
   u64 old = 0;
   with_type(head.scalar(), [&](auto type) {
     using T = decltype(type);
@@ -39,8 +41,8 @@ SCREE_INLINE u64 fetch_number(Head head, void* element, u64 word, u64 expected) 
   return old;
 }
 
-/// A response's payload is the address at which the requester wants the value, and then the value.
-struct Response {
+/// A result's payload is the address at which the requester wants the value, and then the value.
+struct Result {
   u32 count;
   u64 at[1 + words_for(kMaxValueBytes)];
 
@@ -48,7 +50,7 @@ struct Response {
   SCREE_INLINE u64 word(u32 k) const { return at[k]; }
 };
 
-/// Returns the state of the context through which a run's handlers and responses send.
+/// Returns the state of the context through which a run's handlers and results send.
 SCREE_INLINE ContextState state_for(ContextState state, Head run, u32 source) {
   state.source = source;
   state.urgent = run.has(Head::kUrgent);
@@ -93,7 +95,7 @@ class ChunkApplier {
       update();
     } else if (is_request(op)) {
       answer();
-    } else if (is_response(op)) {
+    } else if (is_result(op)) {
       deliver();
     } else if constexpr (sizeof...(Handlers) != 0) {
       handle();
@@ -114,19 +116,19 @@ class ChunkApplier {
     const Opcode op = run_.head().opcode();
     const u32 bytes = run_.element_bytes();
     u8* element = run_.element(run_.offset(j_));
-    Response response;
-    response.count = 1 + words_for(bytes);
-    response.at[0] = run_.word(j_, 0);
+    Result result;
+    result.count = 1 + words_for(bytes);
+    result.at[0] = run_.word(j_, 0);
     if (is_read(op)) {
       SCREE_ROLLED
-      for (u32 k = 0; k < words_for(bytes); ++k) response.at[1 + k] = load_word(element, bytes, k);
+      for (u32 k = 0; k < words_for(bytes); ++k) result.at[1 + k] = load_word(element, bytes, k);
     } else {
-      response.at[1] = fetch_number(run_.head(), element, run_.word(j_, 1),
-                                    op == Opcode::compare_swap ? run_.word(j_, 2) : 0);
+      result.at[1] = fetch_number(run_.head(), element, run_.word(j_, 1),
+                                  op == Opcode::compare_swap ? run_.word(j_, 2) : 0);
     }
-    const Head kind(response_to(op), Scalar::bytes, 8 + bytes, bytes);
+    const Head kind(result_for(op), Scalar::bytes, 8 + bytes, bytes);
     sender_of(context_).post_to(kind.with(Head::kUrgent, kind.opcode() == Opcode::fetch_result),
-                                run_.source(), response);
+                                run_.source(), result);
   }
 
   SCREE_SLOW_PATH void deliver() {
@@ -136,8 +138,8 @@ class ChunkApplier {
     for (u32 k = 0; k < words_for(bytes); ++k)
       store_word(pointer_from<void>(destination), bytes, k, run_.word(j_, 1 + k));
     if (run_.head().opcode() == Opcode::fetch_result) {
-      fence_device();  // Pairs with the fence in GpuSender::ask, after its wait for AnswerSlot::ready.
-      store_relaxed(pointer_from<u64>(destination - offsetof(AnswerSlot, value)), u64{1});
+      fence_device();  // Pairs with the fence in GpuSender::ask, after its wait for ResultSlot::ready.
+      store_relaxed(pointer_from<u64>(destination - offsetof(ResultSlot, value)), u64{1});
     }
   }
 

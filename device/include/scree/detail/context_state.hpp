@@ -4,7 +4,7 @@
 #include <type_traits>
 
 #include <scree/detail/tile_shape.hpp>
-#include <scree/wire/channel.hpp>
+#include <scree/wire/shared_memory.hpp>
 
 namespace scree::detail {
 
@@ -29,7 +29,7 @@ struct ContextState {
 };
 
 /// A waiting call receives its value here.
-struct AnswerSlot {
+struct ResultSlot {
   u64 ready;
   u64 value[kMaxValueBytes / 8];
 };

@@ -37,6 +37,7 @@ SCREE_INLINE T from_word(u64 word) {
 /// Returns an element's new value. Integer sums wrap; min and max ignore a NaN that is sent.
 template <Opcode kOp, class T>
 SCREE_INLINE T combine(T old, T value) {
+  static_assert(kUpdateOpcodes == 8, "give the new update a case here, in fetch_update and in post_update");
   if constexpr (kOp == Opcode::min)
     return value < old ? value : old;
   else if constexpr (kOp == Opcode::max)

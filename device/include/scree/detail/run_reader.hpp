@@ -3,7 +3,7 @@
 #pragma once
 
 #include <scree/detail/simt.hpp>
-#include <scree/wire/channel.hpp>
+#include <scree/wire/shared_memory.hpp>
 
 namespace scree::detail {
 

@@ -5,6 +5,7 @@
 
 namespace scree::detail {
 
+/// The functions below tell the groups apart by their first members.
 enum class Opcode : u8 {
   // These update an element. The payload is the value.
   put,
@@ -22,10 +23,10 @@ enum class Opcode : u8 {
   fetch_add,
   exchange,
   compare_swap,
-  // These responses go to a PE. The payload is the address from the request, then the value.
+  // These results go to a PE. The payload is the address from the request, then the value.
   get_result,
   handler_get_result,
-  fetch_result,  // This one answers a waiting call, and also sets AnswerSlot::ready.
+  fetch_result,  // This one answers a waiting call, and also sets ResultSlot::ready.
   // This goes to a PE's handler. The payload is the user's message.
   send,
   // These markers are records with no messages. They go no further than the proxy.
@@ -36,15 +37,19 @@ enum class Opcode : u8 {
   put_n,
   wait_until,
 };
+static_assert(static_cast<u32>(Opcode::wait_until) < 32, "a head has five bits for the opcode");
 
-SCREE_INLINE constexpr bool is_update(Opcode op) { return op <= Opcode::signal; }
-SCREE_INLINE constexpr bool has_offset(Opcode op) { return op <= Opcode::compare_swap; }
+/// Each function that dispatches on a group asserts its size, so a new opcode does not compile until it has a
+/// case.
+inline constexpr u32 kUpdateOpcodes = static_cast<u32>(Opcode::get_into),
+                     kRequestOpcodes = static_cast<u32>(Opcode::get_result) - kUpdateOpcodes;
+
+SCREE_INLINE constexpr bool is_update(Opcode op) { return op < Opcode::get_into; }
+SCREE_INLINE constexpr bool has_offset(Opcode op) { return op < Opcode::get_result; }
 SCREE_INLINE constexpr bool is_request(Opcode op) { return has_offset(op) && !is_update(op); }
 SCREE_INLINE constexpr bool is_read(Opcode op) { return op >= Opcode::get_into && op <= Opcode::get; }
-SCREE_INLINE constexpr bool is_response(Opcode op) {
-  return op >= Opcode::get_result && op <= Opcode::fetch_result;
-}
-SCREE_INLINE constexpr Opcode response_to(Opcode op) {
+SCREE_INLINE constexpr bool is_result(Opcode op) { return op >= Opcode::get_result && op < Opcode::send; }
+SCREE_INLINE constexpr Opcode result_for(Opcode op) {
   return op == Opcode::get_into      ? Opcode::get_result
          : op == Opcode::handler_get ? Opcode::handler_get_result
                                      : Opcode::fetch_result;
@@ -64,7 +69,7 @@ SCREE_INLINE constexpr u32 size_of(Scalar s) {
 ///         0    whole  urgent  uniform    count     wide   target  payload   scalar   opcode
 ///                                                 \------------------ kind -----------------/
 ///
-/// target:  an array's id, a handler's index, or the size of a response's value
+/// target:  an array's id, a handler's index, or the size of a result's value
 /// payload: bytes per message
 /// wide:    offsets take 8 bytes in a batch instead of 4
 /// uniform: all messages have the same one-word payload, which is stored once

@@ -69,17 +69,17 @@ class Worker {
 
   // The calls that wait throw Interrupted once the job has failed.
   virtual void begin_direct(Opcode call, u64 epoch, u32 array, u32 bytes) = 0;
-  virtual void await_answer() = 0;
+  virtual void await_result() = 0;
   virtual void quiet(u64 epoch) = 0;
   virtual void wait(u64 epoch, u32 array, bool (*ready)(void*), void* argument) = 0;
 
-  AnswerSlot& answer() { return answer_; }
+  ResultSlot& result() { return result_; }
 
  protected:
   ~Worker() = default;
 
  private:
-  AnswerSlot answer_{};
+  ResultSlot result_{};
 };
 
 [[noreturn, gnu::cold]] inline void refuse_host_call() {
@@ -160,10 +160,10 @@ class CpuSender {
 
   template <class T, class Request>
   T ask(Head kind, const ArrayView& array, u64 index, Request request) const {
-    AnswerSlot& slot = worker().answer();
+    ResultSlot& slot = worker().result();
     request.at[0] = address_from(slot.value);
     append(kind, index, array.distribution.small(), request);
-    worker().await_answer();
+    worker().await_result();
     WordsOf<T> value;
     memcpy(value.at, slot.value, sizeof value.at);
     return unpack<T>(value);

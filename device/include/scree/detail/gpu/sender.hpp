@@ -94,8 +94,8 @@ class GpuSender {
   __device__ T ask(Head kind, const ArrayView& array, u64 index, Request request) const {
     close_tile();
     const Team team = Team::active();
-    AnswerGroup& group = take_answer_group(team);
-    AnswerSlot& slot = group.slots[team.rank()];
+    ResultGroup& group = take_result_group(team);
+    ResultSlot& slot = group.slots[team.rank()];
     request.at[0] = address_from(slot.value);
     post(kind.with(Head::kUrgent), array, index, request);
     if (!await(team, [&] { return load_relaxed(&slot.ready) != 0; })) give_up();
@@ -106,7 +106,7 @@ class GpuSender {
     store_relaxed(&slot.ready, u64{0});
     team.sync();
     if (team.leads()) {
-      fence_device();  // Pairs with the fence in take_answer_group.
+      fence_device();  // Pairs with the fence in take_result_group.
       store_relaxed(&group.taken, 0U);
     }
     return unpack<T>(value);
@@ -200,19 +200,19 @@ class GpuSender {
     send_by_warp<kRing, Handlers...>(message);
   }
 
-  __device__ AnswerGroup& take_answer_group(Team team) const {
+  __device__ ResultGroup& take_result_group(Team team) const {
     GpuState* gpu = state_.gpu;
     u32 attempt = warp_number() + Team::lane(), index = 0;
     const bool taken = await(team, [&] {
       if (!team.leads()) return true;
-      index = spread(attempt++, gpu->answer_groups);
-      return atomicExch(&gpu->answers[index].taken, 1U) == 0;
+      index = spread(attempt++, gpu->result_groups);
+      return atomicExch(&gpu->results[index].taken, 1U) == 0;
     });
     if (!taken) give_up();
     if (team.leads()) fence_device();  // Pairs with the fence in ask, before the group is given back.
     index = team.from_leader(index);
     team.sync();
-    return gpu->answers[index];
+    return gpu->results[index];
   }
 
   const ContextState& state_;

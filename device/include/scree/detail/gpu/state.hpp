@@ -45,9 +45,9 @@ struct RestQueue {
 };
 
 /// Holds the answer slots for the lanes of one team.
-struct AnswerGroup {
+struct ResultGroup {
   u32 taken;
-  AnswerSlot slots[32];
+  ResultSlot slots[32];
 };
 
 struct GpuState {
@@ -68,8 +68,8 @@ struct GpuState {
 
   PeMemory* host;
   ContextState context;  // Handlers send through this one, which names no epoch.
-  AnswerGroup* answers;
-  u32 answer_groups;
+  ResultGroup* results;
+  u32 result_groups;
 
   // The host writes these two, between kernels.
   u64 oldest_epoch;  // Contexts of earlier epochs are stale.
