@@ -84,11 +84,12 @@ void Epochs::finish() {
     const Tracer::Span span(tracer_, "finish()");
     const CurrentActivity::Scope activity(state_.activity, {Activity::Doing::finish});
     failures_.guard([&] { await_termination(); });
+    failures_.guard([&] { close_executor(); });
   } catch (const Error&) {
     close();
     throw;
   }
-  if (!close()) failures_.throw_failure();
+  close();
 }
 
 void Epochs::await_termination() {
@@ -128,19 +129,20 @@ void Epochs::abandon(bool unwinding) noexcept {
   close();
 }
 
-/// Returns false if closing has failed the job.
-bool Epochs::close() noexcept {
+void Epochs::close_executor() {
+  if (!state_.epochs.is_open()) return;
   state_.epochs.close();
-  bool closed = true;
+  executor_.close(open_->context_escaped);
+}
+
+void Epochs::close() noexcept {
   try {
-    executor_.close(open_->context_escaped);
+    close_executor();
   } catch (const Error& error) {
     state_.latch.fail(error.what());
-    closed = false;
   }
   open_.reset();
   arrays_.release_retired();
-  return closed;
 }
 
 }  // namespace scree::detail

@@ -35,7 +35,8 @@ class Epochs {
   };
 
   void await_termination();
-  bool close() noexcept;
+  void close_executor();
+  void close() noexcept;
 
   Engine& engine_;
   SharedState& state_;

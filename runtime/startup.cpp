@@ -159,6 +159,7 @@ class Startup {
 
   void build_the_rest() {
     Session& s = session_;
+    s.failures->start_watchdog();
     s.progress = std::make_unique<Progress>(*s.engine, *s.state, *s.failures, *s.executor);
     s.collectives = std::make_unique<Collectives>(*s.engine, *s.state, *s.failures, *s.executor, *s.progress,
                                                   s.tracer, std::move(*nodes_), *node_name_);

@@ -68,9 +68,9 @@ void ControlLink::receive(ByteView message) {
 }
 
 void ControlLink::dispatch(const ControlHeader& header, ByteView body) {
-  const auto handler = handlers_.find(header.type);
-  if (handler == handlers_.end()) throw Error("its type is unknown");
-  handler->second(header, body);
+  const Handler& handler = handlers_[static_cast<u8>(header.type)];
+  if (!handler) throw Error("its type is unknown");
+  handler(header, body);
 }
 
 bool ControlLink::relay() {

@@ -37,7 +37,7 @@ class ControlLink {
 
   const Routes& routes() const { return routes_; }
 
-  void subscribe(ControlType type, Handler handler) { handlers_[type] = std::move(handler); }
+  void subscribe(ControlType type, Handler handler) { handlers_[static_cast<u8>(type)] = std::move(handler); }
   /// These are called when a neighbour has sent or passed on any message, and when its connection has failed.
   std::function<void(u32 pe)> on_heard;
   std::function<void(u32 pe, const std::string& reason)> on_lost;
@@ -72,7 +72,7 @@ class ControlLink {
   const Routes& routes_;
   Transport* const transport_;
   Total& bytes_sent_;
-  std::map<ControlType, Handler> handlers_;
+  std::array<Handler, 256> handlers_;  // These are by ControlType.
   std::map<u32, Greeting> greetings_;  // These are by neighbour.
   std::vector<Notice*> posted_;
   std::map<u32, std::deque<Bytes>> in_transit_;  // These are other PEs' messages, by destination.

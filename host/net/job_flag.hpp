@@ -20,11 +20,8 @@ class JobFlag {
   }
 
   /// Raises or lowers this PE's flag. One that `yields` stays up.
-  void set(bool up, bool yields = false) {
-    up_here_ = up;
-    tell(first_.notices.empty() ? last_ : first_, up, yields);
-  }
-  bool up_here() const { return up_here_; }
+  void set(bool up, bool yields = false) { tell(first_.notices.empty() ? last_ : first_, up, yields); }
+  bool up_here() const { return (first_.notices.empty() ? last_ : first_).own.up(); }
   bool up_anywhere() const { return last_.heard.any_up(); }
   /// It moves on whenever all flags of the job that are up have yielded.
   u64 round() const { return last_.heard.round(); }
@@ -44,7 +41,6 @@ class JobFlag {
 
   ControlLink& control_;
   OnHop first_, last_;
-  bool up_here_ = false;
 };
 
 }  // namespace scree::detail

@@ -12,8 +12,8 @@ struct SharedState {
 
   EpochGate epochs;
   FailureLatch latch;
-  CurrentActivity activity;
-  ArrayTable arrays;
+  alignas(64) CurrentActivity activity;  // It changes often, so it keeps off the lines that proxies poll.
+  alignas(64) ArrayTable arrays;
 };
 
 }  // namespace scree::detail

@@ -11,9 +11,7 @@ Failures::Failures(FailureLatch& latch, Engine& engine, Rendezvous& rendezvous,
       latch_(latch),
       engine_(engine),
       rendezvous_(rendezvous),
-      await_kernels_(std::move(await_kernels)) {
-  if (await_kernels_) watchdog_.emplace(pe_, latch);
-}
+      await_kernels_(std::move(await_kernels)) {}
 
 void Failures::throw_failure() {
   const Failure& failure = latch_.failure();

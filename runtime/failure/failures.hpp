@@ -43,6 +43,9 @@ class Failures {
   void require_own_process() const;
 
   bool await_kernels() const { return !await_kernels_ || await_kernels_(); }
+  void start_watchdog() {
+    if (await_kernels_) watchdog_.emplace(pe_, latch_);
+  }
   void stop_watchdog() { watchdog_.reset(); }
 
  private:

@@ -24,36 +24,14 @@ class CudaExecutor final : public Executor {
   CudaExecutor(CudaMemory& memory, Engine& engine, SharedState& shared, Failures& failures)
       : Executor(engine), memory_(memory), engine_(engine), epochs_(shared.epochs), failures_(failures) {
     memory.waiter.oversubscribed = engine.options.oversubscribed;
-    const CudaScope scope(gpu_);
-    loader_.load_all();
-    loader_.require(plain_drain_kernel());
-    int least = 0, greatest = 0;
-    check(cudaDeviceGetStreamPriorityRange(&least, &greatest), "to list stream priorities");
-    drain_stream_ = make_stream(cudaStreamNonBlocking, greatest);
-    for (EventHandle* event : {&opened_, &launches_ended_, &drained_}) *event = make_event();
-    staged_handlers_ = pin(kMaxHandlerBytes);
-
-    const u64 start = engine.options.counter_start;
-    const auto state = std::make_unique<GpuState>();
-    state->host = &engine.memory;
-    state->context = context_;
-    state->result_groups = 32 * properties_.multiProcessorCount;
-    results_.reset(memory.allocate(state->result_groups * sizeof(ResultGroup)));
-    state->results = static_cast<ResultGroup*>(results_.get());
-    state->oldest_epoch = start;
-    for (u32 k = 0; k < engine.options.rails; ++k) {
-      state->rails[k].start(engine.rails()[k]->memory(), start);
-      state->counter_sums[k] = static_cast<u32>(4 * start);
+    try {
+      set_up();
+    } catch (...) {
+      release_handles();
+      throw;
     }
-    state_.reset(memory.allocate(sizeof(GpuState)));
-    context_.gpu = gpu();
-    memory.copy(gpu(), state.get(), sizeof(GpuState), true);
   }
-
-  ~CudaExecutor() override {
-    waiter_.release(std::move(state_), std::move(results_), std::move(staged_handlers_), std::move(opened_),
-                    std::move(launches_ended_), std::move(drained_), std::move(drain_stream_));
-  }
+  ~CudaExecutor() override { release_handles(); }
 
   void add_array(u32 id) override { memory_.copy(&gpu()->array_ids[slot_of(id)], &id, sizeof id, true); }
 
@@ -190,6 +168,38 @@ class CudaExecutor final : public Executor {
  private:
   GpuState* gpu() const { return static_cast<GpuState*>(state_.get()); }
 
+  void set_up() {
+    const CudaScope scope(gpu_);
+    loader_.load_all();
+    loader_.require(plain_drain_kernel());
+    int least = 0, greatest = 0;
+    check(cudaDeviceGetStreamPriorityRange(&least, &greatest), "to list stream priorities");
+    drain_stream_ = make_stream(cudaStreamNonBlocking, greatest);
+    for (EventHandle* event : {&opened_, &launches_ended_, &drained_}) *event = make_event();
+    staged_handlers_ = pin(kMaxHandlerBytes);
+
+    const u64 start = engine_.options.counter_start;
+    const auto state = std::make_unique<GpuState>();
+    state->host = &engine_.memory;
+    state->context = context_;
+    state->result_groups = 32 * properties_.multiProcessorCount;
+    results_.reset(memory_.allocate(state->result_groups * sizeof(ResultGroup)));
+    state->results = static_cast<ResultGroup*>(results_.get());
+    state->oldest_epoch = start;
+    for (u32 k = 0; k < engine_.options.rails; ++k) {
+      state->rails[k].start(engine_.rails()[k]->memory(), start);
+      state->counter_sums[k] = static_cast<u32>(4 * start);
+    }
+    state_.reset(memory_.allocate(sizeof(GpuState)));
+    context_.gpu = gpu();
+    memory_.copy(gpu(), state.get(), sizeof(GpuState), true);
+  }
+
+  void release_handles() {
+    waiter_.release(std::move(state_), std::move(results_), std::move(staged_handlers_), std::move(opened_),
+                    std::move(launches_ended_), std::move(drained_), std::move(drain_stream_));
+  }
+
   void launch_loop(const LoopCode& loop) {
     require_compiled(loop.kernel, "loop was");
     if (waiter_.failed()) return;  // It would do nothing, and its launch might wait for ever.
@@ -259,7 +269,7 @@ class CudaExecutor final : public Executor {
   const cudaDeviceProp& properties_ = memory_.properties();
   const CudaWaiter& waiter_ = memory_.waiter;
   CudaLoader loader_{waiter_};
-  // The destructor hands all of these to the waiter.
+  // release_handles() hands all of these to the waiter.
   StreamHandle drain_stream_;
   EventHandle opened_, launches_ended_, drained_;
   PinnedMemory staged_handlers_;

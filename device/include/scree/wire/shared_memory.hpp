@@ -5,7 +5,7 @@
 
 namespace scree::detail {
 
-/// Loop bodies and kernels write to the send ring. Handlers and answers to requests write to the handler
+/// Loop bodies and kernels write to the send ring. Handlers and results write to the handler
 /// ring, which the proxy always drains.
 enum class Ring : u8 { send, handler };
 

@@ -58,7 +58,7 @@ __device__ inline Claim claim_promised(GpuState* gpu) {
 /// Holds a team's turn at helping. Like ChunkApplier, it keeps its state on the stack.
 struct Turn {
   /// A team of fewer lanes than this takes only kSlice messages of a chunk for each lane. A lone lane would
-  /// otherwise keep a long chunk for a millisecond, while its own answer and the rail's credits wait.
+  /// otherwise keep a long chunk for a millisecond, while its own result and the rail's credits wait.
   static constexpr u32 kWideTeam = 8, kSlice = 32;
 
   GpuState* gpu;

@@ -89,7 +89,7 @@ class GpuSender {
     close_bins<Handlers...>(state_.gpu, own_rail(), state_.tile, threadIdx.x / 32, blockDim.x / 32);
   }
 
-  /// Sends a request, whose first word is filled in here, and waits for the answer.
+  /// Sends a request, whose first word is filled in here, and waits for the result.
   template <class T, class Request>
   __device__ T ask(Head kind, const ArrayView& array, u64 index, Request request) const {
     close_tile();

@@ -44,7 +44,7 @@ struct RestQueue {
   u32 entries[kEntries];  // Each holds a Claim, or 0 while it is empty.
 };
 
-/// Holds the answer slots for the lanes of one team.
+/// Holds the result slots for the lanes of one team.
 struct ResultGroup {
   u32 taken;
   ResultSlot slots[32];
