@@ -1,4 +1,4 @@
-// What every app has: a command line, a job, a timer and a report.
+// Defines what every app has: a command line, a job, a timer and a report.
 #pragma once
 
 #include <variant>
@@ -21,10 +21,10 @@ struct Result {
   double seconds = 0;
   std::uint64_t errors = 0;
   std::vector<Figure> figures;
-  bool stdout_taken = false;  // by the program's own output, so that a report can only go to standard error
+  bool stdout_taken = false;  // The app's output is there, so the report goes to standard error.
 };
 
-/// The whole number in a word such as kronecker:20 or blobs:1e6, if it has that prefix.
+/// Returns the whole number in a word such as kronecker:20 or blobs:1e6, if it has that prefix.
 std::optional<std::uint64_t> count_after(std::string_view prefix, const std::string& word);
 
 class Program : public scree::detail::CommandLine {
@@ -37,7 +37,7 @@ class Program : public scree::detail::CommandLine {
 
   /// Says what is going on, if standard error is a terminal. An empty stage clears the line.
   void progress(const std::string& stage) const;
-  /// The same for loops: a stage whose numbers alone change is shown ten times a second at most.
+  /// Does the same for loops: a stage whose numbers alone change is shown ten times a second at most.
   Progress ticker() const;
 
   /// Reads the command line, joins the job, runs `body`, reports on PE 0, and returns the exit status.
@@ -50,7 +50,7 @@ class Program : public scree::detail::CommandLine {
   const bool shows_progress_;
 };
 
-/// Collective. The seconds that `work()` takes on the slowest PE.
+/// Collective. Returns the seconds that `work()` takes on the slowest PE.
 template <class Work>
 double timed(scree::Runtime& rt, const Work& work) {
   rt.barrier();
@@ -59,17 +59,17 @@ double timed(scree::Runtime& rt, const Work& work) {
   return rt.all_reduce(scree::detail::seconds_in(std::chrono::steady_clock::now() - start), scree::Op::max);
 }
 
-/// Collective. The seconds that one epoch of `body` takes on the slowest PE, through finish().
+/// Collective. Returns the seconds that one epoch of `body` takes on the slowest PE, through finish().
 template <class Body>
 double timed_for_each(scree::Runtime& rt, std::size_t n, const Body& body) {
-  rt.for_each(0, body);  // loads the kernel
+  rt.for_each(0, body);  // This loads the kernel.
   return timed(rt, [&] { rt.for_each(n, body); });
 }
 
 /// Collective. Throws BadInput unless each machine has room for its PEs' shares of `total_bytes`.
 void require_memory(scree::Runtime& rt, double total_bytes, const std::string& what);
 
-/// Collective. The highest peak of resident host memory among the PEs, in bytes.
+/// Collective. Returns the highest peak of resident host memory among the PEs, in bytes.
 std::uint64_t peak_memory(scree::Runtime& rt);
 
 }  // namespace app

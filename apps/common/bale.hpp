@@ -1,4 +1,4 @@
-// The command line and the report that the two bale kernels share.
+// Defines the command line and the report that the two bale kernels share.
 #pragma once
 
 #include "common/app.hpp"

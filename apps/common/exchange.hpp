@@ -47,7 +47,7 @@ class Exchange {
   std::vector<std::size_t> counts_, places_;
 };
 
-/// Collective. All PEs' items on PE 0, in the order of the PEs, and none elsewhere.
+/// Collective. Returns all PEs' items on PE 0, in the order of the PEs, and none elsewhere.
 template <class Range>
 auto gather_on_first(scree::Runtime& rt, const Range& items) {
   std::vector<std::size_t> counts(rt.n_pes());

@@ -1,4 +1,4 @@
-// Errors that end an app with one message, however many PEs it has.
+// Defines errors that end an app with one message, however many PEs it has.
 #pragma once
 
 #include <scree/runtime.hpp>
@@ -14,14 +14,14 @@ using scree::detail::text;
 class Failure : public std::runtime_error {
  public:
   explicit Failure(const std::string& cause, int status = 1) : std::runtime_error(cause), status_(status) {}
-  /// The program's exit status.
+  /// Returns the program's exit status.
   int status() const { return status_; }
 
  private:
   int status_;
 };
 
-/// A wrong call, or input that cannot be used.
+/// This is a wrong call, or input that cannot be used.
 class BadInput : public Failure {
  public:
   static constexpr int kStatus = 2;

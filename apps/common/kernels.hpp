@@ -1,4 +1,4 @@
-// Random numbers, buffers and sums for the apps' kernels.
+// These are random numbers, buffers and sums for the apps' kernels.
 #pragma once
 
 #include <numeric>
@@ -12,7 +12,7 @@ namespace app {
 using scree::detail::draw;
 using scree::detail::pick;
 
-/// A random number mapped to [0, 1).
+/// Maps a random number to [0, 1).
 SCREE_FN inline double fraction(std::uint64_t random) { return static_cast<double>(random >> 11) * 0x1p-53; }
 
 /// Permutes the numbers of `bits` bits, at most 32, and leaves 0 in place.
@@ -40,7 +40,7 @@ T take(scree::Buffer<T>& cell, std::type_identity_t<T> next = 0) {
   return value;
 }
 
-/// How `fold` combines its terms.
+/// Says how `fold` combines its terms.
 enum class Fold { sum, bit_xor };
 
 template <Fold kFold, class T>
@@ -82,7 +82,7 @@ T fold(scree::Runtime& rt, std::uint64_t count, Term term) {
   return all;
 }
 
-/// How many places of two vectors of one length differ.
+/// Counts how many places of two vectors of one length differ.
 inline std::uint64_t differences(const std::vector<std::uint64_t>& a, const std::vector<std::uint64_t>& b) {
   return std::transform_reduce(a.begin(), a.end(), b.begin(), std::uint64_t{0}, std::plus<>(),
                                std::not_equal_to<>());

@@ -15,11 +15,12 @@ void sort_distinct(std::vector<T>& items) {
 }
 
 struct Ranking {
-  std::vector<std::uint64_t> ranks;  // for each of this PE's keys, how many distinct keys are smaller
-  std::uint64_t distinct = 0;        // keys on all PEs together
+  std::vector<std::uint64_t> ranks;  // So many distinct keys are below each of this PE's.
+  std::uint64_t distinct = 0;        // All PEs together have so many keys.
 };
 
-/// Collective. A sample sort: each PE ranks one range of keys. `keys` is ascending, and PEs may share keys.
+/// Collective. This is a sample sort: each PE ranks one range of keys. `keys` is ascending, and PEs may share
+/// keys.
 template <class Key>
 Ranking rank_keys(scree::Runtime& rt, const std::vector<Key>& keys) {
   constexpr std::size_t kSamplesPerPe = 64;

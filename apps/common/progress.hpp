@@ -1,4 +1,4 @@
-// How long-running code says what it is doing.
+// Says how long-running code says what it is doing.
 #pragma once
 
 #include <functional>

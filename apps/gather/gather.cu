@@ -1,4 +1,4 @@
-// scree-gather: the bale index-gather kernel, which reads random words of a table.
+// scree-gather is the bale index-gather kernel, which reads random words of a table.
 #include "common/bale.hpp"
 #include "common/kernels.hpp"
 

@@ -1,4 +1,4 @@
-// Breadth-first search: an epoch for each level, in which the handler builds the next frontier.
+// Breadth-first search takes an epoch for each level, in which the handler builds the next frontier.
 #include "graph/algorithms.hpp"
 #include "graph/frontier.hpp"
 

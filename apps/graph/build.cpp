@@ -10,7 +10,7 @@
 namespace graph {
 namespace {
 
-// What a row holds for an arc. Only sssp pays for weights, which more than double the room.
+// A row holds one of these for an arc. Only sssp pays for weights, which more than double the room.
 struct Target {
   Vertex vertex;
 
@@ -68,7 +68,7 @@ class RowBuilder {
     To to;
   };
 
-  /// A counting sort. It leaves the start of each row in `offsets_`.
+  /// This is a counting sort. It leaves the start of each row in `offsets_`.
   void group_by_source() {
     size_t arcs = 0;
     for (const std::vector<Arc>& batch : batches_) arcs += batch.size();

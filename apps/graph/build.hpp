@@ -14,7 +14,7 @@ Graph build(scree::Runtime& rt, const Edges& edges, scree::Layout layout, bool w
 /// Collective. Drops the loops and the weights, and adds the reverse of every arc.
 void make_simple_and_undirected(scree::Runtime& rt, Graph& graph, const app::Progress& progress);
 
-/// About how many bytes of host memory build() and an algorithm take, on all PEs together.
+/// Returns about how many bytes of host memory build() and an algorithm take, on all PEs together.
 double memory_needed(uint64_t vertices, uint64_t arcs, bool with_weights);
 
 }  // namespace graph

@@ -8,8 +8,8 @@ namespace {
 
 struct Coloring {
   GraphRef graph;
-  std::int32_t* waiting;  // for so many neighbours; below 0 once the later ones speak
-  uint32_t* taken;        // a bit for each arc: a vertex has one for each color below its degree
+  std::int32_t* waiting;  // It counts the neighbours still to choose first, and later goes below 0.
+  uint32_t* taken;        // A vertex has a bit here for each color below its degree.
   WorklistRef ready;
 
   SCREE_FN uint64_t priority(size_t j) const { return color_priority(graph.degree(j), graph.vertex(j)); }

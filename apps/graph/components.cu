@@ -1,5 +1,6 @@
-// Connected components as a forest. A round hooks each tree under the smallest root that an arc leads to, and
-// flattens the trees again. That takes O(log n) rounds, where passing labels along arcs takes the diameter.
+// Finds connected components as a forest. A round hooks each tree under the smallest root that an arc leads
+// to, and flattens the trees again. That takes O(log n) rounds, where passing labels along arcs takes the
+// diameter.
 #include "graph/algorithms.hpp"
 #include "graph/frontier.hpp"
 
@@ -45,7 +46,7 @@ struct Hook {
   }
 };
 
-/// values[j] = array[indices[j]]
+/// Sets values[j] to array[indices[j]].
 template <class T>
 struct LookUp {
   T* values;
@@ -85,7 +86,7 @@ std::vector<uint64_t> components(scree::Runtime& rt, const Graph& graph, const a
     rt.for_each(n, OfferRoot{roots.data(), frontier.ref()});
     frontier.expand(rt, TellTarget<Hook>{graph.ref()}, Hook{forest});
     if (!has_changed()) break;
-    do {  // each vertex skips to its grandparent
+    do {  // Each vertex skips to its grandparent.
       rt.for_each(n, LookUp<Vertex>{roots.data(), parents.ref(), parents.local_data()});
       rt.for_each(n, Adopt{forest});
     } while (has_changed());

@@ -1,4 +1,4 @@
-// A graph as it arrives, from a file or a generator.
+// Defines a graph as it arrives, from a file or a generator.
 #pragma once
 
 #include <functional>
@@ -7,7 +7,7 @@
 
 namespace graph {
 
-/// This PE's share of a list of edges, which may repeat. A generator makes them as they are asked for.
+/// Holds this PE's share of a list of edges, which may repeat. A generator makes them as they are asked for.
 struct Edges {
   std::size_t size = 0;
   std::function<io::Edge(std::size_t)> at;

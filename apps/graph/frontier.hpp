@@ -7,18 +7,18 @@
 
 namespace graph {
 
-/// A handle on a Frontier for kernels and handlers.
+/// This is a handle on a Frontier for kernels and handlers.
 template <class Value>
 struct FrontierRef {
   struct Entry {
-    uint32_t arcs_before;  // of earlier entries
+    uint32_t arcs_before;  // Earlier entries have so many.
     uint32_t first_arc;
     Value value;
   };
 
   const uint32_t* offsets;
   Entry* entries;
-  uint64_t* totals;  // entries in the upper half, and their arcs in the lower
+  uint64_t* totals;  // The upper half counts entries, and the lower half their arcs.
 
   /// Adds this PE's vertex `j`, which must not be in the frontier yet.
   SCREE_FN void push(size_t j, Value value) const {
@@ -70,7 +70,7 @@ struct TellTarget {
   }
 };
 
-/// This PE's vertices in a frontier, each with a value for its arcs to carry.
+/// Holds this PE's vertices in a frontier, each with a value for its arcs to carry.
 template <class Value>
 class Frontier {
  public:
@@ -104,7 +104,7 @@ class Frontier {
 };
 
 struct WorklistRef {
-  uint32_t* items;  // local indices
+  uint32_t* items;  // These are local indices.
   uint32_t* size;
 
   /// `j` must not be in the list yet.

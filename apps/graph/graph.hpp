@@ -1,4 +1,4 @@
-// A directed graph in compressed rows, spread over the PEs.
+// Defines a directed graph in compressed rows, spread over the PEs.
 #pragma once
 
 #include <cstdint>
@@ -11,10 +11,10 @@ using std::size_t;
 using std::uint32_t;
 using std::uint64_t;
 
-/// A vertex's place among all vertices, in the order of their ids. It is the index into every array.
+/// This is a vertex's place among all vertices, in the order of their ids. It is the index into every array.
 using Vertex = uint32_t;
 
-/// A handle on a Graph for kernels. A PE's own vertices go by their local index, which is called `j`.
+/// This is a handle on a Graph for kernels. A PE's own vertices go by their local index, which is called `j`.
 struct GraphRef {
   scree::ArrayRef<uint64_t> ids;
   const uint32_t* offsets;
@@ -30,12 +30,12 @@ struct GraphRef {
 /// A PE holds the arcs that leave its vertices, each once and in the order of their targets.
 struct Graph {
   scree::Layout layout = scree::Layout::block();
-  scree::Array<uint64_t> ids;       // as the file has them
-  scree::Buffer<uint32_t> offsets;  // the arcs of vertex j are those from offsets[j] up to offsets[j + 1]
+  scree::Array<uint64_t> ids;       // These are the file's own.
+  scree::Buffer<uint32_t> offsets;  // Vertex j has the arcs from offsets[j] up to offsets[j + 1].
   scree::Buffer<Vertex> targets;
-  scree::Buffer<double> weights;  // empty unless they were asked for
-  uint64_t arcs = 0;              // on all PEs
-  bool undirected = false;        // every arc is known to have its reverse
+  scree::Buffer<double> weights;  // It is empty unless weights were asked for.
+  uint64_t arcs = 0;              // This counts those of all PEs.
+  bool undirected = false;        // Every arc is known to have its reverse.
 
   GraphRef ref() const { return {ids.ref(), offsets.data(), targets.data(), weights.data()}; }
   size_t vertices() const { return ids.size(); }

@@ -1,4 +1,4 @@
-// Graph500's generator of graphs with skewed degrees.
+// Generates graphs with skewed degrees, as Graph500 does.
 #pragma once
 
 #include "graph/edges.hpp"
@@ -8,13 +8,13 @@ namespace graph {
 struct Kronecker {
   static constexpr unsigned kMaxScale = 31;
 
-  unsigned scale = 0;  // the vertices are 0 to 2^scale - 1, and 0 is the likeliest end of an edge
+  unsigned scale = 0;  // The vertices are 0 to 2^scale - 1, and 0 is an edge's likeliest end.
   std::uint64_t edge_factor = 16, seed = 1;
 
   std::uint64_t size() const { return edge_factor << scale; }
-  /// Edge `i` of the whole graph, with a weight in [0, 1). It depends on no other edge.
+  /// Returns edge `i` of the whole graph, with a weight in [0, 1). It depends on no other edge.
   io::Edge edge(std::uint64_t i) const;
-  /// An undirected graph.
+  /// Returns a PE's part of the edges, which are undirected.
   Edges share(int pe, int n_pes) const;
 };
 

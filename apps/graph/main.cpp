@@ -1,4 +1,4 @@
-// scree-graph: loads a graph, runs one algorithm on it, and reports.
+// scree-graph loads a graph, runs one algorithm on it, and reports.
 #include <algorithm>
 
 #include "common/app.hpp"
@@ -210,9 +210,9 @@ class Job {
   const Options& options_;
   app::Progress progress_;
   io::OutputFile output_;
-  Edges edges_;  // kept for --verify
+  Edges edges_;  // They are kept for --verify.
   Graph graph_;
-  uint64_t arcs_ = 0;  // of the graph as it was given
+  uint64_t arcs_ = 0;  // The graph had so many as it was given.
   app::Result result_;
 };
 

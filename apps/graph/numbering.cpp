@@ -43,7 +43,7 @@ void Numbering::number_ids(scree::Runtime& rt, const Edges& edges, Graph& graph)
   app::scatter(rt, graph.ids, ranking.ranks, ids);
 }
 
-/// The slot that has the id, or the free one where it belongs.
+/// Returns the slot that has the id, or the free one where it belongs.
 size_t Numbering::find(uint64_t id) const {
   const size_t mask = slots_.size() - 1;
   size_t at = app::draw(0, id) & mask;

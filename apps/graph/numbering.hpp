@@ -1,4 +1,4 @@
-// From a file's ids, which may be any 64-bit values, to vertices, which count from 0 in the same order.
+// Maps a file's ids, which may be any 64-bit values, to vertices, which count from 0 in the same order.
 #pragma once
 
 #include "graph/edges.hpp"
@@ -11,13 +11,14 @@ class Numbering {
   /// Collective. Numbers the vertices, and sets `graph.ids` in the graph's layout.
   Numbering(scree::Runtime& rt, const Edges& edges, Graph& graph);
 
-  /// For an end of one of this PE's edges.
+  /// `id` must be an end of one of this PE's edges.
   Vertex operator()(uint64_t id) const {
     return slots_.empty() ? static_cast<Vertex>(id - first_) : slots_[find(id)].vertex;
   }
 
  private:
-  /// A hash table with open addressing, which takes a fraction of the time and room of std::unordered_map.
+  /// This is a hash table with open addressing, which takes a fraction of the time and room of
+  /// std::unordered_map.
   struct Slot {
     uint64_t id = 0;
     Vertex vertex = 0;
@@ -29,7 +30,7 @@ class Numbering {
   void insert(uint64_t id);
 
   uint64_t first_ = 0;
-  std::vector<Slot> slots_;  // none if the ids are a range
+  std::vector<Slot> slots_;  // There are none if the ids are a range.
   size_t used_ = 0;
 };
 

@@ -1,11 +1,11 @@
-// PageRank: each vertex adds an equal share of its rank to every target's sum.
+// In PageRank, each vertex adds an equal share of its rank to every target's sum.
 #include "graph/algorithms.hpp"
 #include "graph/frontier.hpp"
 
 namespace graph {
 namespace {
 
-/// A vertex's rank, from the sum that it was sent.
+/// Returns a vertex's rank, from the sum that it was sent.
 struct Rank {
   double base, damping;
   SCREE_FN double operator()(double sum) const { return base + damping * sum; }
@@ -15,7 +15,7 @@ struct ShareOut {
   GraphRef graph;
   Rank rank_of;
   double* sums;
-  double* stranded;  // the rank of vertices without arcs
+  double* stranded;  // This sums the ranks of vertices without arcs.
   FrontierRef<double> shares;
 
   SCREE_FN void operator()(scree::Context<>& /*ctx*/, size_t j) const {

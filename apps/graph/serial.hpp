@@ -1,4 +1,4 @@
-// The textbook algorithms on a whole graph in one process, which --verify compares with.
+// These are the textbook algorithms on a whole graph in one process, which --verify compares with.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@ namespace graph {
 /// The results are as in algorithms.hpp, for all vertices.
 class SerialGraph {
  public:
-  /// Collective. Only PE 0's has any vertices.
+  /// Collective. The whole graph goes to PE 0, and the other PEs get no vertices.
   SerialGraph(scree::Runtime& rt, const Edges& edges);
 
   const std::vector<std::uint64_t>& ids() const { return ids_; }
@@ -24,11 +24,11 @@ class SerialGraph {
   std::vector<std::uint64_t> color() const;
 
  private:
-  /// With no loops, and regardless of direction.
+  /// Lists each vertex's neighbours in either direction, without loops.
   std::vector<std::vector<std::size_t>> neighbours() const;
 
   std::vector<std::uint64_t> ids_;
-  std::vector<std::vector<std::pair<std::size_t, double>>> rows_;  // targets and weights
+  std::vector<std::vector<std::pair<std::size_t, double>>> rows_;  // Each pair is a target and a weight.
 };
 
 }  // namespace graph

@@ -1,12 +1,12 @@
-// Shortest paths. Each round relaxes the arcs of the pending vertices that are within reach of the nearest
-// one: a reach of 0 is Dijkstra's algorithm, and an endless one Bellman and Ford's.
+// Finds shortest paths. Each round relaxes the arcs of the pending vertices that are within reach of the
+// nearest one: a reach of 0 is Dijkstra's algorithm, and an endless one Bellman and Ford's.
 #include "graph/algorithms.hpp"
 #include "graph/frontier.hpp"
 
 namespace graph {
 namespace {
 
-/// The vertices whose neighbours have not heard of their latest distance.
+/// These are the vertices whose neighbours have not heard of their latest distance.
 struct Pending {
   WorklistRef list;
   uint32_t* is_listed;
@@ -66,7 +66,7 @@ struct WeightOfArc {
   SCREE_FN double operator()(uint64_t arc) const { return weights[arc]; }
 };
 
-/// A few mean weights, and less where vertices have many arcs, since the lightest of those count.
+/// Returns a few mean weights, and less where vertices have many arcs, since the lightest of those count.
 double usual_reach(scree::Runtime& rt, const Graph& graph) {
   if (graph.arcs == 0) return 0;
   const auto arcs = static_cast<double>(graph.arcs);

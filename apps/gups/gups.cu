@@ -1,4 +1,4 @@
-// scree-gups: HPC Challenge's RandomAccess.
+// scree-gups is HPC Challenge's RandomAccess.
 #include "common/app.hpp"
 #include "common/kernels.hpp"
 #include "gups/stream.hpp"
@@ -8,7 +8,7 @@ namespace {
 using std::uint64_t;
 using Table = scree::ArrayRef<uint64_t>;
 
-/// This PE's share of the stream, cut into stretches that threads walk.
+/// This PE's share of the stream is cut into stretches that threads walk.
 struct Share {
   uint64_t first, end, stretch;
 
@@ -41,7 +41,7 @@ Share share_of(const scree::Runtime& rt, uint64_t updates) {
   return {first, end, stretch};
 }
 
-// Verification.
+// The kernels below verify the result.
 
 struct Initialise {
   Table table;

@@ -24,7 +24,7 @@ SCREE_FN inline std::uint64_t square(std::uint64_t number) {
   return spread(number & 0xffffffff) ^ high ^ next(high) ^ next(next(high));
 }
 
-/// Number `n` of the stream, by squaring and multiplying.
+/// Returns number `n` of the stream, by squaring and multiplying.
 SCREE_FN inline std::uint64_t number_at(std::uint64_t n) {
   int bits = 0;
   while (bits < 64 && n >> bits != 0) ++bits;

@@ -1,4 +1,4 @@
-// scree-histogram: the bale kernel that adds 1 to random words of a table.
+// scree-histogram is the bale kernel that adds 1 to random words of a table.
 #include "common/bale.hpp"
 #include "common/kernels.hpp"
 

@@ -1,4 +1,4 @@
-// A base of DNA.
+// Defines a base of DNA.
 #pragma once
 
 #include <cstdint>

@@ -24,7 +24,7 @@ bool is_grouped(std::string_view number, char mark) {
   return true;
 }
 
-/// With either decimal mark, thousands that the other one groups before it, and Fortran's D for an exponent.
+/// Accepts either decimal mark, thousands that the other one groups, and Fortran's D for an exponent.
 std::optional<double> to_finite(std::string_view field) {
   std::optional<double> value = parse_all<double>(field);
   if (!value && !field.ends_with(',')) {
@@ -52,7 +52,7 @@ void drop_labels(std::string_view text, Fields& fields) {
   fields.erase(std::find_if(fields.begin(), fields.end(), starts_labels), fields.end());
 }
 
-/// The numbers in some lines, if they have a given separator.
+/// Counts the numbers that some lines would have with a given separator.
 struct NumberCensus {
   std::size_t numbers = 0, with_comma = 0, with_clear_comma = 0, with_clear_point = 0;
   bool separates = false;

@@ -1,4 +1,4 @@
-// How a file separates its fields and writes its numbers.
+// Defines how a file separates its fields and writes its numbers.
 #pragma once
 
 #include "io/lines.hpp"
@@ -7,7 +7,8 @@ namespace io {
 
 using Fields = std::vector<std::string_view>;
 
-/// A whole number from 0 to 2^64 - 1. 7.0 and 1e+05 count too, where no digit can have been rounded away.
+/// Reads a whole number from 0 to 2^64 - 1. 7.0 and 1e+05 count too, where no digit can have been rounded
+/// away.
 std::optional<std::uint64_t> to_whole(std::string_view field);
 
 /// Whether it is a finite number in some dialect.
@@ -15,15 +16,15 @@ bool is_number(std::string_view field);
 
 struct Dialect {
   char separator = kBlanks;
-  bool decimal_comma = false;  // decides between the readings of 1,234 and of 1.234; others are clear
+  bool decimal_comma = false;  // It decides how 1,234 and 1.234 are read; other numbers are clear.
 
-  /// The one in which the lines have the most numbers.
+  /// Returns the dialect in which the lines have the most numbers.
   static Dialect guess(const std::vector<Line>& lines);
 
   /// Strips blanks and quotes from the fields, and leaves out empty ones at the end. False if a quote is
   /// misplaced.
   bool try_split(std::string_view text, Fields& fields) const;
-  /// The same, but refuses the line.
+  /// Splits likewise, but refuses the line if a quote is misplaced.
   void split(const Line& line, Fields& fields) const;
 
   /// Refuses the line unless the field is a finite number. `what` says in the message which field it is.

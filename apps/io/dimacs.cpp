@@ -1,5 +1,5 @@
-// The DIMACS challenges' formats: "c" comments, an optional "p" line of sizes, and an "a" or "e" line per
-// edge.
+// Reads the DIMACS challenges' formats: "c" comments, an optional "p" line of sizes, and an "a" or "e" line
+// per edge.
 #include <algorithm>
 
 #include "io/graph_reader.hpp"
@@ -7,12 +7,12 @@
 namespace io {
 namespace {
 
-/// The letter that a line starts with, in lower case, or 0 if it starts with a longer word.
+/// Returns the letter that a line starts with, in lower case, or 0 if it starts with a longer word.
 char kind_of_line(const Fields& words) {
   return !words.empty() && words[0].size() == 1 ? lower_case(words[0])[0] : '\0';
 }
 
-/// The "p" line or the first edge. It may come after a title, but not after numbers.
+/// Returns the "p" line or the first edge. It may come after a title, but not after numbers.
 const Line* find_dimacs_start(GraphReader& reader) {
   for (const Line& line : reader.head) {
     const Fields& words = reader.words(line);

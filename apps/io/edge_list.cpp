@@ -7,7 +7,7 @@ namespace {
 
 using Names = std::initializer_list<std::string_view>;
 
-/// The first column whose name, in letters and digits only, is a stem followed by an ending.
+/// Returns the first column whose name, in letters and digits only, is a stem followed by an ending.
 std::optional<std::size_t> column_named(const Fields& header, Names stems, Names endings) {
   for (std::size_t column = 0; column < header.size(); ++column) {
     std::string name = lower_case(header[column].substr(0, header[column].find_first_of("([")));
@@ -41,7 +41,7 @@ bool is_like_an_edge(const Fields& fields) {
 EdgeColumns::EdgeColumns(GraphReader& reader) : reader_(reader) {
   std::vector<Line> head = reader.text.head(reader.dialect.separator);
   const Line* first = find_first_edge(head);
-  if (first == nullptr && reader.dialect.separator == '\t') {  // the tabs may only line up the columns
+  if (first == nullptr && reader.dialect.separator == '\t') {  // Tabs may only line up columns.
     reader.dialect.separator = kBlanks;
     head = reader.head;
     first = find_first_edge(head);
@@ -57,8 +57,8 @@ EdgeColumns::EdgeColumns(GraphReader& reader) : reader_(reader) {
     first_line_ = top->number + 1;
 }
 
-/// Lines above it are titles. One that is like an edge is taken for a damaged edge, unless a header follows
-/// it, or it starts with a word and a blank line follows it.
+/// Lines above the first edge are titles. One that is like an edge is taken for a damaged edge, unless a
+/// header follows it, or it starts with a word and a blank line follows it.
 const Line* EdgeColumns::find_first_edge(const std::vector<Line>& head) {
   std::vector<Fields> headers;
   const Line* damaged = nullptr;
@@ -107,7 +107,7 @@ void EdgeColumns::follow_header(const Fields& header, const Fields& row) {
   if ((from && to) || header.size() == row.size()) find_weight(header, row);
 }
 
-/// It goes by that name, or else it follows the vertices, unless that column has labels.
+/// The weight's column has that name, or else follows the vertices, unless that column has labels.
 void EdgeColumns::find_weight(const Fields& header, const Fields& row) {
   const std::size_t next = std::max(layout_.from, layout_.to) + 1;
   const bool next_has_label = next < std::min(header.size(), row.size()) && !row[next].empty() &&
@@ -130,7 +130,7 @@ double EdgeColumns::weight_of(const Line& line) const {
   const char separator = reader_.dialect.separator;
   if (is_blank(separator) && Line{{}, field}.is_comment()) return 1;
 
-  if (field.starts_with('{')) {  // NetworkX writes an edge's attributes as a Python dictionary
+  if (field.starts_with('{')) {  // NetworkX writes an edge's attributes as a Python dictionary.
     constexpr std::string_view kKey = "'weight':";
     const std::size_t key = line.text.find(kKey);
     if (key == std::string_view::npos) return 1;

@@ -1,4 +1,5 @@
-// Lines of "FROM TO [WEIGHT]", as SNAP, KONECT, GAP, Graphalytics, NetworkX and spreadsheets write them.
+// Reads lines of "FROM TO [WEIGHT]", as SNAP, KONECT, GAP, Graphalytics, NetworkX and spreadsheets write
+// them.
 #pragma once
 
 #include "io/graph_reader.hpp"
@@ -17,7 +18,7 @@ class EdgeColumns {
   struct Layout {
     std::size_t from = 0, to = 1, weight = 2;
     std::size_t named_columns = 0;
-    bool has_labels = false;  // where the weights would be
+    bool has_labels = false;  // The column where weights would be has words.
   };
 
   const Line* find_first_edge(const std::vector<Line>& head);

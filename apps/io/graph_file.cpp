@@ -11,7 +11,7 @@ namespace {
 
 struct Format {
   std::string name;
-  std::vector<std::string> other_names;  // the extensions too
+  std::vector<std::string> other_names;  // These are its extensions too.
   void (*read)(GraphReader&);
   Fit (*fits)(GraphReader&);
 };

@@ -17,27 +17,27 @@ struct Edge {
 
 /// The vertices of a graph are those that its edges name, and these.
 struct VertexSet {
-  std::uint64_t first = 1, count = 0;  // ids in a row that a header declares; no edge names another one
-  std::vector<std::uint64_t> listed;   // this PE's share of a list
+  std::uint64_t first = 1, count = 0;  // A header declares this range of ids, and no edge leaves it.
+  std::vector<std::uint64_t> listed;   // This is this PE's share of a list.
 };
 
 struct GraphFile {
   std::string format;
-  std::deque<Edge> edges;  // this PE's share, as they stand in the file
+  std::deque<Edge> edges;  // This PE's share is as it stands in the file.
   VertexSet vertices;
-  bool undirected = false;        // each edge stands for its reverse too
-  std::uint64_t title_lines = 0;  // lines above the data that are not comments and were passed over
+  bool undirected = false;        // Each edge stands for its reverse too.
+  std::uint64_t title_lines = 0;  // So many lines above the data were skipped that are no comments.
 };
 
 struct GraphFileOptions {
-  std::string format;                // one of graph_formats(), or empty to go by content and extension
-  bool weights_are_lengths = false;  // refuses a negative one
+  std::string format;                // If it is empty, the content and the extension decide.
+  bool weights_are_lengths = false;  // A negative weight is then refused.
   ReadOptions reading;
 };
 
 std::vector<std::string> graph_formats();
 
-/// The file, and for Graphalytics the names that its companion may have.
+/// Returns the file, and for Graphalytics the names that its companion may have.
 std::vector<std::string> graph_inputs(const std::string& path);
 
 /// Collective. Throws a Failure on every PE that names the first bad line.

@@ -1,4 +1,4 @@
-// What the readers of the graph formats share.
+// Defines what the readers of the graph formats share.
 #pragma once
 
 #include "io/dialect.hpp"
@@ -10,8 +10,8 @@ namespace io {
 struct GraphReader {
   GraphReader(scree::Runtime& runtime, const std::string& path, const GraphFileOptions& file_options);
 
-  /// The fields of a line in a format that has neither empty fields nor quotes. They last until the next
-  /// call.
+  /// Returns the fields of a line in a format that has neither empty fields nor quotes. They last until the
+  /// next call.
   const Fields& words(const Line& line);
   /// Refuses the line unless the field is a whole number.
   static std::uint64_t whole(const Line& line, std::string_view field, std::string_view what);
@@ -40,7 +40,7 @@ struct GraphReader {
   std::string_view declaring_format_;
 };
 
-/// How well the start of a file fits a format.
+/// Says how well the start of a file fits a format.
 enum class Fit { no, possible, certain };
 
 Fit fits_matrix_market(GraphReader& reader);
@@ -55,12 +55,13 @@ void read_edge_list(GraphReader& reader);
 void read_graphalytics(GraphReader& reader);
 void read_adjacency_list(GraphReader& reader);
 
-/// The names that the file with `extension` may have beside a Graphalytics file; none for another file.
+/// Returns the names that the file with `extension` may have beside a Graphalytics file; none for another
+/// file.
 std::vector<std::string> graphalytics_names(const std::string& path, char extension);
-/// Collective. The first of them that PE 0 can see, or an empty string.
+/// Collective. Returns the first of those names that PE 0 can see, or an empty string.
 std::string find_graphalytics_file(scree::Runtime& rt, const std::string& path, char extension);
 
-/// In lower case, without the dot, and passing over .gz.
+/// Returns it in lower case and without the dot, and passes over .gz.
 std::string extension_of(const std::string& path);
 
 }  // namespace io

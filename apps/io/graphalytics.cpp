@@ -1,4 +1,4 @@
-// LDBC Graphalytics: an edge list in NAME.e, and a vertex a line in NAME.v.
+// Reads LDBC Graphalytics' format: an edge list in NAME.e, and a vertex a line in NAME.v.
 #include "common/kernels.hpp"
 #include "common/ordering.hpp"
 #include "io/edge_list.hpp"
@@ -11,7 +11,7 @@ app::Exchange to_keepers(scree::Runtime& rt, const std::vector<std::uint64_t>& i
   return {rt, ids.size(), [&](std::size_t i) { return app::pick(rt.n_pes(), 0, ids[i]); }};
 }
 
-/// Collective. The ids that this PE keeps, ascending.
+/// Collective. Returns the ids that this PE keeps, ascending.
 std::vector<std::uint64_t> read_vertex_file(scree::Runtime& rt, const std::string& path,
                                             const GraphFileOptions& options) {
   GraphReader reader(rt, path, options);
@@ -28,7 +28,7 @@ std::vector<std::uint64_t> read_vertex_file(scree::Runtime& rt, const std::strin
   return ids;
 }
 
-/// Collective. For each id, whether the PE that would keep it does.
+/// Collective. Says of each id whether the PE that would keep it does.
 std::vector<char> are_listed(scree::Runtime& rt, const std::vector<std::uint64_t>& kept,
                              const std::vector<std::uint64_t>& ids) {
   const app::Exchange exchange = to_keepers(rt, ids);

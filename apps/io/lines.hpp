@@ -1,4 +1,4 @@
-// Lines of a file, which know where they are from.
+// Defines lines of a file, which know where they are from.
 #pragma once
 
 #include "common/failure.hpp"
@@ -10,7 +10,7 @@ using scree::detail::lower_case;
 
 inline constexpr std::size_t kMaxLineBytes = 64 << 20;
 
-/// The separator that stands for any run of spaces and tabs.
+/// This is the separator that stands for any run of spaces and tabs.
 inline constexpr char kBlanks = ' ';
 
 inline bool is_blank(char c) { return c == ' ' || c == '\t'; }
@@ -37,8 +37,8 @@ struct Line {
 /// Whether the text starts with what a spreadsheet shows for a formula that failed.
 bool starts_with_spreadsheet_error(std::string_view text);
 
-/// The index of the LF that ends the line at `from`, or npos. With a separator other than kBlanks, a line
-/// goes on through line breaks in quoted fields.
+/// Returns the index of the LF that ends the line at `from`, or npos. With a separator other than kBlanks, a
+/// line goes on through line breaks in quoted fields.
 std::size_t end_of_line(std::string_view text, std::size_t from, char separator);
 
 /// Cuts `text`, whose first line has the number `first`, as end_of_line() does.

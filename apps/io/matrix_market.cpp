@@ -1,4 +1,4 @@
-// Matrix Market's coordinate format: a banner, a line of sizes, and an entry a line.
+// Reads Matrix Market's coordinate format: a banner, a line of sizes, and an entry a line.
 #include <algorithm>
 
 #include "io/graph_reader.hpp"
@@ -6,7 +6,7 @@
 namespace io {
 namespace {
 
-/// It may come after a title, but not after numbers.
+/// The banner may come after a title, but not after numbers.
 std::vector<Line>::const_iterator find_banner(const std::vector<Line>& head) {
   for (auto line = head.begin(); line != head.end(); ++line) {
     std::string text = lower_case(line->text);

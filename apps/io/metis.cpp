@@ -1,4 +1,4 @@
-// METIS: "VERTICES EDGES [FORMAT [CONSTRAINTS]]", and then a line for each vertex with its neighbours.
+// A METIS file has "VERTICES EDGES [FORMAT [CONSTRAINTS]]", and then a line of neighbours for each vertex.
 #include <algorithm>
 #include <set>
 
@@ -11,8 +11,8 @@ namespace {
 struct MetisHeader {
   const Line* line = nullptr;
   std::uint64_t vertices = 0, edges = 0;
-  std::uint64_t leading = 0;  // a vertex's size and weights, before its neighbours
-  std::size_t stride = 1;     // 2 if a weight follows each neighbour
+  std::uint64_t leading = 0;  // So many numbers, a vertex's size and weights, precede its neighbours.
+  std::size_t stride = 1;     // It is 2 if a weight follows each neighbour.
 
   bool suits(const Fields& row) const {
     return row.size() >= leading && (row.size() - leading) % stride == 0;
@@ -42,11 +42,11 @@ std::optional<MetisHeader> parse_metis_header(GraphReader& reader, const Line& l
                      sizes + vertex_weights * std::max<std::uint64_t>(numbers[3], 1), 1 + edge_weights};
 }
 
-/// What the lines below a possible header say for and against it.
+/// Gathers what the lines below a possible header say for and against it.
 struct MetisEvidence {
   std::uint64_t rows = 0, arcs = 0, filled_rows = 0;
-  bool in_range = true;    // every line is a row of vertices that the header declares
-  bool like_edges = true;  // every line that is not blank has as many fields as the header
+  bool in_range = true;    // Every line is a row of vertices that the header declares.
+  bool like_edges = true;  // Every line that is not blank has as many fields as the header.
   std::set<std::pair<std::uint64_t, std::uint64_t>> early_arcs;
 
   MetisEvidence(GraphReader& reader, const MetisHeader& header) {
@@ -68,7 +68,8 @@ struct MetisEvidence {
     }
   }
 
-  /// How many of the early arcs lead to another row that was seen, or nothing if one lacks its reverse.
+  /// Counts the early arcs that lead to another row that was seen, or returns nothing if one lacks its
+  /// reverse.
   std::optional<std::size_t> mutual_arcs() const {
     std::size_t count = 0;
     for (const auto& [from, to] : early_arcs) {
@@ -80,10 +81,10 @@ struct MetisEvidence {
   }
 };
 
-/// A line that is not blank. Which vertex it is for becomes clear only at the end of the file.
+/// This is a line that is not blank. Which vertex it is for becomes clear only at the end of the file.
 struct MetisRow {
   std::uint64_t line;
-  std::uint64_t among_all, among_filled;  // its place, from 1
+  std::uint64_t among_all, among_filled;  // These are its places among the lines, from 1.
   std::size_t edges_end;
 };
 

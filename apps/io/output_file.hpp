@@ -1,4 +1,4 @@
-// The file that --output names, which PE 0 writes for the job.
+// Defines the file that --output names, which PE 0 writes for the job.
 #pragma once
 
 #include "common/failure.hpp"

@@ -11,7 +11,7 @@ namespace {
 struct Row {
   const Line* line;
   Fields cells;
-  bool above_gap = false;  // the next line is blank or a comment
+  bool above_gap = false;  // The next line is blank or a comment.
 
   std::string_view operator[](std::size_t column) const { return column < cells.size() ? cells[column] : ""; }
   bool has_number() const { return std::any_of(cells.begin(), cells.end(), is_number); }
@@ -33,7 +33,7 @@ std::vector<Row> rows_of(const std::vector<Line>& lines, const Dialect& dialect)
   return rows;
 }
 
-/// The commonest number of cells among the rows with a number; of equally common ones, the greatest.
+/// Returns the commonest number of cells among the rows with a number; of equally common ones, the greatest.
 std::size_t usual_width(std::span<const Row> rows) {
   std::map<std::size_t, std::size_t, std::greater<>> counts;
   for (const Row& row : rows) counts[row.cells.size()] += row.has_number() ? 1 : 0;
@@ -41,7 +41,7 @@ std::size_t usual_width(std::span<const Row> rows) {
   return std::max_element(counts.begin(), counts.end(), fewer)->first;
 }
 
-/// The columns in which the rows that have any number have at least as many numbers as words.
+/// Returns the columns in which the rows that have any number have at least as many numbers as words.
 std::vector<std::size_t> numeric_columns(std::span<const Row> rows, std::size_t width) {
   std::vector<std::size_t> numbers(width), words(width), columns;
   for (const Row& row : rows) {
@@ -56,7 +56,7 @@ std::vector<std::size_t> numeric_columns(std::span<const Row> rows, std::size_t 
   return columns;
 }
 
-/// How many rows are above the data, which starts at the first full row with no word in a numeric column. A
+/// Counts the rows above the data, which starts at the first full row with no word in a numeric column. A
 /// row with words and no numbers there is a title, and so is all above it. One that has both is damaged data,
 /// unless it is set apart and has another width.
 std::size_t count_top_rows(const std::vector<Row>& rows, std::size_t width) {
@@ -82,8 +82,8 @@ std::size_t rows_through_first_full_one(const std::vector<Row>& rows, std::size_
   return std::find_if(rows.begin(), rows.end(), is_full) - rows.begin() + 1;
 }
 
-/// Of the last rows of words that stand together, the first of the fullest: names of groups above it have
-/// gaps, and units come below it. Null if there is only a title.
+/// Of the last rows of words that stand together, this takes the first of the fullest: names of groups above
+/// it have gaps, and units come below it. Null if there is only a title.
 const Row* find_header(std::span<const Row> top, std::size_t width) {
   const Row* header = nullptr;
   for (; !top.empty(); top = top.first(top.size() - 1)) {
@@ -106,7 +106,7 @@ void refuse_if_one_column_of_decimals(const Row& above, std::span<const Row> dat
                        "name two columns in the header, or use a decimal point");
 }
 
-/// On one line, to fit in messages and reports.
+/// Puts a column's name on one line, to fit in messages and reports.
 std::string name_in(std::string_view cell) {
   std::string name = scree::detail::undoubled(cell);
   std::replace(name.begin(), name.end(), '\n', ' ');

@@ -1,4 +1,4 @@
-// Which rows and columns of a table are data, judged by its first lines.
+// Judges by a table's first lines which of its rows and columns are data.
 #pragma once
 
 #include "io/dialect.hpp"
@@ -15,10 +15,10 @@ struct PointColumns {
   /// Uses the columns with these names, or numbers from 1, and no others. Throws BadInput for an unknown one.
   void select(std::string_view path, const std::vector<std::string>& wanted);
 
-  std::vector<std::string> names;  // of all columns
+  std::vector<std::string> names;  // Every column has one.
   std::vector<std::size_t> used;
-  std::uint64_t first_line = 1;   // of data
-  std::uint64_t title_lines = 0;  // above it, the header included
+  std::uint64_t first_line = 1;   // The data starts here.
+  std::uint64_t title_lines = 0;  // So many lines are above it, the header included.
 };
 
 }  // namespace io

@@ -43,7 +43,7 @@ bool SequenceFile::read(std::vector<Base>& bases) {
   return true;
 }
 
-/// A line, or as much of it as a block has.
+/// Takes a line, or as much of it as a block has.
 void SequenceFile::take(std::string_view text, std::vector<Base>& bases) {
   if (!std::exchange(line_started_, true)) start_line(text[0], bases);
   if (skips_line_) return;

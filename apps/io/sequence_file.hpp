@@ -18,7 +18,7 @@ class SequenceFile {
   bool read(std::vector<Base>& bases);
 
   std::uint64_t sequences() const { return sequences_; }
-  /// In the sequences, unknown bases included.
+  /// Counts the bases of all sequences, unknown ones included.
   std::uint64_t letters() const { return letters_; }
 
  private:

@@ -1,4 +1,4 @@
-// Sequence files that the PEs of a job read together.
+// Defines sequence files that the PEs of a job read together.
 #pragma once
 
 #include "io/sequence_file.hpp"
@@ -14,10 +14,11 @@ class SharedSequences {
   SharedSequences(scree::Runtime& rt, const std::vector<std::string>& paths, std::size_t window,
                   ReadOptions options);
 
-  /// Collective. This PE's piece of the next turn, with kNoBase between its parts, or nothing at the end.
+  /// Collective. Returns this PE's piece of the next turn, with kNoBase between its parts, or nothing at the
+  /// end.
   std::optional<std::vector<Base>> next_turn();
 
-  /// Collective. In the files that have been read to their end.
+  /// Collective. These count the files that have been read to their end.
   std::uint64_t sequences() const { return rt_.all_reduce(sequences_, scree::Op::sum); }
   std::uint64_t letters() const { return rt_.all_reduce(letters_, scree::Op::sum); }
 
@@ -27,7 +28,7 @@ class SharedSequences {
   scree::Runtime& rt_;
   std::size_t overlap_;
   ReadOptions options_;
-  std::vector<std::string> paths_;  // that this PE has yet to read, the last one first
+  std::vector<std::string> paths_;  // This PE has yet to read these, from the back.
   std::optional<SequenceFile> file_;
   std::vector<Base> undealt_;
   std::uint64_t sequences_ = 0, letters_ = 0, dealt_ = 0;

@@ -49,7 +49,7 @@ void SharedText::read_head() {
          undealt_.size() < 2 * kMaxLineBytes)
     fill(2 * undealt_.size());
   head_ = undealt_.substr(0, stream_ended_ ? std::string::npos : undealt_.find('\n', kHeadBytes));
-  lines_of(path_, head_, 1, kBlanks);  // refuses a line that is too long before it is sent to every PE
+  lines_of(path_, head_, 1, kBlanks);  // This refuses an overlong line before all PEs are sent it.
 }
 
 void SharedText::refuse_for_lack_of(std::string_view what) const {
@@ -84,13 +84,14 @@ std::string SharedText::read_at(std::uint64_t offset, std::uint64_t bytes) const
   return text;
 }
 
-/// The first at or after `offset`. It gives up in a line that is too long, which its PE will refuse.
+/// Returns the first start of a line at or after `offset`. It gives up in a line that is too long, which its
+/// PE will refuse.
 std::uint64_t SharedText::next_line_start(std::uint64_t offset) const {
   constexpr std::uint64_t kStride = 4096;
   if (offset == offset_) return offset;
   std::uint64_t at = offset - 1;
   for (; at < size_ && at <= offset + kMaxLineBytes; at += kStride) {
-    const std::string text = read_at(at, kStride + 1);  // with the byte that may follow a CR
+    const std::string text = read_at(at, kStride + 1);  // One more byte may follow a CR.
     const std::size_t end = text.find_first_of("\r\n");
     if (end < kStride) return at + end + (text.compare(end, 2, "\r\n") == 0 ? 2 : 1);
   }
@@ -121,7 +122,7 @@ void SharedText::read_own_piece(char separator) {
   });
 }
 
-/// The size of each PE's piece at the start of `undealt_`.
+/// Returns the size of each PE's piece at the start of `undealt_`.
 std::vector<std::size_t> SharedText::cut_pieces(char separator) {
   const std::size_t n_pes = rt_.n_pes();
   fill(n_pes * options_.piece_bytes);

@@ -1,4 +1,4 @@
-// A text file that the PEs of a job read together.
+// Defines a text file that the PEs of a job read together.
 #pragma once
 
 #include "common/exchange.hpp"
@@ -10,11 +10,11 @@ namespace io {
 
 struct ReadOptions {
   app::Progress progress = app::ignore_progress;
-  std::size_t piece_bytes = 1 << 20;  // what a PE takes on in one turn
+  std::size_t piece_bytes = 1 << 20;  // A PE takes on so much in one turn.
 };
 
-/// Collective. The size of the file, if it is a regular one that every PE can read. A path may mean another
-/// file on each PE: /dev/stdin does, and so may one on a machine's own disk.
+/// Collective. Returns the size of the file, if it is a regular one that every PE can read. A path may mean
+/// another file on each PE: /dev/stdin does, and so may one on a machine's own disk.
 std::optional<std::uint64_t> common_file_size(scree::Runtime& rt, const std::string& path);
 
 /// In each turn the PEs take the next pieces of whole lines, PE 0 the first. They read a plain file
@@ -28,15 +28,15 @@ class SharedText {
 
   const std::string& path() const { return path_; }
 
-  /// The lines that start in the first kHeadBytes or so. Every PE has them, and so comes to the same view of
-  /// the file's format. For `separator`, see end_of_line().
+  /// Returns the lines that start in the first kHeadBytes or so. Every PE has them, and so comes to the same
+  /// view of the file's format. For `separator`, see end_of_line().
   std::vector<Line> head(char separator = kBlanks) const { return lines_of(path_, head_, 1, separator); }
   bool head_is_whole_file() const { return head_is_whole_file_; }
   /// Throws BadInput for a head that has no `what`.
   [[noreturn]] void refuse_for_lack_of(std::string_view what) const;
 
-  /// Collective. This PE's lines of the next turn, which last until the next call, or nothing at the end. The
-  /// first turn starts at line 1.
+  /// Collective. Returns this PE's lines of the next turn, which last until the next call, or nothing at the
+  /// end. The first turn starts at line 1.
   std::optional<std::vector<Line>> next_turn(char separator = kBlanks);
 
   /// Collective. Does the same, but keeps only the lines that have content, from line `first` on.
@@ -62,12 +62,12 @@ class SharedText {
   bool head_is_whole_file_ = false;
   app::Tally lines_;
 
-  // On PE 0.
+  // Only PE 0 uses these.
   std::unique_ptr<TextStream> stream_;
   std::string undealt_;
   bool stream_ended_ = false;
 
-  // While the PEs read for themselves.
+  // These are used while the PEs read for themselves.
   Descriptor file_;
   std::uint64_t offset_ = 0, size_ = 0;
 };

@@ -120,7 +120,7 @@ void TextStream::refuse_unless_text() const {
     throw BadInput(path_ + ":1: a NUL byte: this is not text, or it is UTF-16 without a byte-order mark");
 }
 
-/// A whole block unless the file ends, however a pipe's writer cuts it up.
+/// Returns a whole block unless the file ends, however a pipe's writer cuts it up.
 std::string TextStream::read_file() {
   std::string block(kBlockBytes, '\0');
   std::size_t size = 0;

@@ -19,7 +19,7 @@ io::Points Blobs::share(int pe, int n_pes) const {
   for (uint64_t point = first; point < end; ++point) {
     own.rows.push_back(point + 1);
     for (uint64_t d = 0, i = point * dimensions; d < dimensions; ++d, ++i) {
-      // Box and Muller's transform.
+      // This is Box and Muller's transform.
       const double normal = std::sqrt(-2 * std::log(1 - uniform(radius, i))) *
                             std::cos(2 * std::numbers::pi * uniform(angle, i));
       own.coordinates.push_back(20 * uniform(center, point % blobs * dimensions + d) - 10 + normal);

@@ -9,7 +9,7 @@
 namespace kmeans {
 namespace {
 
-/// One run of Lloyd's algorithm. All PEs hold the same centers, and take the same decisions.
+/// This is one run of Lloyd's algorithm. All PEs hold the same centers, and take the same decisions.
 class Run {
  public:
   Run(scree::Runtime& rt, const io::Points& points, const Settings& settings, Steps& steps, uint64_t number)
@@ -33,7 +33,7 @@ class Run {
   }
 
  private:
-  /// The coordinates of a point far from the centers, or none.
+  /// Returns the coordinates of a point far from the centers, or none.
   std::vector<double> draw_point(const std::vector<double>& new_center) {
     random_ = app::draw(0, random_);
     const uint64_t row = steps_.draw_row(new_center, random_).value_or(0);

@@ -1,4 +1,4 @@
-// k-means clustering of points that are spread over the PEs.
+// Clusters points that are spread over the PEs, by k-means.
 #pragma once
 
 #include "common/progress.hpp"
@@ -18,16 +18,16 @@ struct Settings {
 };
 
 struct Clustering {
-  std::vector<double> centers;  // one after another
+  std::vector<double> centers;  // They lie one after another.
   std::vector<uint64_t> sizes;
-  std::vector<uint32_t> labels;  // the nearest center of each of this PE's points
-  double inertia = 0;            // the sum of squared distances to those
+  std::vector<uint32_t> labels;  // Each of this PE's points has its nearest center here.
+  double inertia = 0;            // This sums the squared distances to those centers.
   uint64_t iterations = 0;
   bool converged = false;
 };
 
-/// Collective. The best of several runs of Lloyd's algorithm from k-means++ seeds. Throws BadInput if there
-/// are fewer distinct points than clusters.
+/// Collective. Returns the best of several runs of Lloyd's algorithm from k-means++ seeds. Throws BadInput if
+/// there are fewer distinct points than clusters.
 Clustering cluster(scree::Runtime& rt, const io::Points& points, const Settings& settings,
                    const app::Progress& progress);
 

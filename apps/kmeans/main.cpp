@@ -1,4 +1,4 @@
-// scree-kmeans: loads or generates points, clusters them, and reports.
+// scree-kmeans loads or generates points, clusters them, and reports.
 #include "common/app.hpp"
 #include "common/ordering.hpp"
 #include "io/dialect.hpp"

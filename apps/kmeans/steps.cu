@@ -15,7 +15,7 @@ constexpr uint64_t kNoTicket = UINT64_MAX;
 struct PointsRef {
   const double* coordinates;
   size_t dimensions;
-  double* squares;  // of each point's distance from its nearest center
+  double* squares;  // Each is a point's squared distance from its nearest center.
 
   SCREE_FN double offset(size_t i, const double* center, size_t d) const {
     return coordinates[i * dimensions + d] - center[d];
@@ -59,12 +59,12 @@ struct Assign {
   }
 };
 
-/// A race of exponential times, which a point wins with odds in proportion to its rate. That needs no prefix
-/// sums, and so no order among the points.
+/// This is a race of exponential times, which a point wins with odds in proportion to its rate. That needs no
+/// prefix sums, and so no order among the points.
 struct Race {
   PointsRef points;
   const uint64_t* rows;
-  const double* new_center;  // or null
+  const double* new_center;  // It may be null.
   uint64_t random;
   uint64_t* best_ticket;
 

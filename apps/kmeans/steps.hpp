@@ -1,4 +1,4 @@
-// The two steps of k-means that look at every point, and so run on the backend.
+// These are the two steps of k-means that look at every point, and so run on the backend.
 #pragma once
 
 #include <optional>
@@ -8,11 +8,10 @@
 
 namespace kmeans {
 
-/// What the points of one cluster have sent.
+/// Says where in a cluster's totals each sum of its points lies.
 struct Totals {
   static constexpr size_t kPoints = 0, kSquares = 1, kNewcomers = 2;
-  /// From here on come the offsets from the center in each dimension. They are small, so they add up
-  /// precisely.
+  /// The offsets from the center follow, one for each dimension. They are small, so they add up precisely.
   static constexpr size_t kOffsets = 3;
 };
 

@@ -10,7 +10,7 @@ namespace kmer {
 
 struct Contig {
   std::string letters;
-  bool circular = false;  // its last k - 1 bases repeat its first
+  bool circular = false;  // Its last k - 1 bases then repeat its first.
 };
 
 /// Every k-mer is in exactly one contig, on either strand.
@@ -25,7 +25,7 @@ class Contigs {
  private:
   struct Step {
     uint64_t start, steps;
-    Kmer kmer;  // as the contig has it
+    Kmer kmer;  // It is on the contig's strand.
 
     bool operator<(const Step& other) const {
       return start != other.start ? start < other.start : steps < other.steps;

@@ -1,4 +1,4 @@
-// A string of up to 63 bases.
+// Defines a string of up to 63 bases.
 #pragma once
 
 #include <cstdint>
@@ -16,7 +16,7 @@ using std::uint64_t;
 
 inline constexpr unsigned kMaxK = 63;
 
-/// Two bits to a base, with the last base lowest, so that the order of k-mers is that of the alphabet.
+/// A base takes two bits, and the last is lowest, so that the order of k-mers is that of the alphabet.
 struct Kmer {
   uint64_t high = 0, low = 0;
 
@@ -26,13 +26,13 @@ struct Kmer {
   }
 
   SCREE_FN uint64_t hash() const { return app::draw(0, low + app::draw(0, high)); }
-  /// Counted from the end.
+  /// `back` counts from the end.
   SCREE_FN Base base(unsigned back) const {
     return (back < 32 ? low >> 2 * back : high >> (2 * back - 64)) & 3;
   }
 };
 
-/// A k-mer as it is read, and as the other strand of the DNA has it.
+/// This is a k-mer as it is read, and as the other strand of the DNA has it.
 struct Strands {
   unsigned k;
   Kmer forward = {}, reverse = {};
@@ -56,7 +56,7 @@ struct Strands {
 
   SCREE_FN Strands flipped() const { return {k, reverse, forward}; }
   SCREE_FN bool is_canonical() const { return !(reverse < forward); }
-  /// The one that stands for both.
+  /// Returns the strand that stands for both.
   SCREE_FN Kmer canonical() const { return is_canonical() ? forward : reverse; }
 };
 

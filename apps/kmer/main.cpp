@@ -1,4 +1,4 @@
-// scree-kmer: counts the k-mers of sequence files, and writes them or the contigs that they make.
+// scree-kmer counts the k-mers of sequence files, and writes them or the contigs that they make.
 #include "common/app.hpp"
 #include "common/ordering.hpp"
 #include "io/output_file.hpp"
@@ -28,7 +28,7 @@ struct Options {
   }
 };
 
-/// The length from which the longer contigs have half of all bases.
+/// Returns the length from which the longer contigs have half of all bases.
 uint64_t n50_of(std::vector<uint64_t> lengths, uint64_t total) {
   std::sort(lengths.begin(), lengths.end(), std::greater<>());
   uint64_t sum = 0;
@@ -65,7 +65,7 @@ class Job {
  private:
   bool writes() const { return output_.wanted() && result_.errors == 0; }
 
-  /// This PE's k-mers that occur often enough, ascending.
+  /// Returns this PE's k-mers that occur often enough, ascending.
   std::vector<Entry> count() {
     io::SharedSequences input(rt_, options_.files, k_, {progress_});
     Table table(rt_);

@@ -87,7 +87,7 @@ struct LookBack {
 struct Leap {
   Place* places;
   const Place* seen;
-  uint64_t distance;  // to the node behind
+  uint64_t distance;  // The node behind is so many steps away.
   uint32_t* changed;
 
   SCREE_FN void operator()(scree::Context<>& /*ctx*/, size_t j) const {
@@ -119,7 +119,7 @@ void link(scree::Runtime& rt, const scree::Array<Kmer>& kmers, const Table& numb
 std::vector<Place> find_places(scree::Runtime& rt, const scree::Array<Kmer>& kmers, const Table& numbers,
                                unsigned k, const app::Progress& progress) {
   progress("linking k-mers");
-  const scree::Layout layout = scree::Layout::interleaved(2);  // both nodes beside their k-mer
+  const scree::Layout layout = scree::Layout::interleaved(2);  // Both nodes lie beside their k-mer.
   auto places = rt.array<Place>(2 * kmers.size(), layout);
   link(rt, kmers, numbers, k, layout, places);
 

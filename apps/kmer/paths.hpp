@@ -1,4 +1,4 @@
-// The unbranched paths of a de Bruijn graph.
+// Finds the unbranched paths of a de Bruijn graph.
 //
 // K-mer number i, in the order of the alphabet, is two nodes: 2i as it is, and 2i + 1 as the other strand has
 // it. An arc leads from a node to each one that continues it by a base.
@@ -9,13 +9,13 @@
 
 namespace kmer {
 
-/// Where a node lies on its path. A cycle starts at its smallest node.
+/// Says where a node lies on its path. A cycle starts at its smallest node.
 struct Place {
   static constexpr uint64_t kOnCycle = uint64_t{1} << 63;
 
-  uint64_t start;   // a node, and kOnCycle if that has a predecessor
-  uint64_t steps;   // from there
-  uint64_t behind;  // the node that comes before all those that were looked at
+  uint64_t start;   // It is a node, with kOnCycle if that has a predecessor.
+  uint64_t steps;   // The node lies so far from the start.
+  uint64_t behind;  // This node comes before all those that were looked at.
 };
 
 /// Collective. `kmers` has all k-mers in order, in the cyclic layout, and `numbers` their indices in it.

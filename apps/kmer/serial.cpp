@@ -27,7 +27,7 @@ void SerialCounts::count(const std::vector<Base>& bases) {
   }
 }
 
-/// 0 if it is too rare.
+/// Returns 0 if the k-mer is too rare.
 uint64_t SerialCounts::count_of(const std::string& kmer) const {
   const auto found = counts_.find(canonical_letters(kmer));
   return found != counts_.end() && found->second >= least_count_ ? found->second : 0;

@@ -15,7 +15,7 @@ class SerialCounts {
 
   void count(const std::vector<Base>& bases);
 
-  /// The k-mers that are missing, extra or miscounted.
+  /// Counts the k-mers that are missing, extra or miscounted.
   uint64_t count_wrong(const std::vector<Entry>& entries) const;
   /// The k-mers that are not in exactly one contig, the branches that contigs pass, and the ends that could
   /// go on.
@@ -25,13 +25,13 @@ class SerialCounts {
   uint64_t count_of(const std::string& kmer) const;
   uint64_t kept() const;
   std::vector<std::string> successors(const std::string& kmer) const;
-  /// The k-mer that follows with no branch in between, or an empty string.
+  /// Returns the k-mer that follows with no branch in between, or an empty string.
   std::string only_successor(const std::string& kmer) const;
 
   scree::Runtime& rt_;
   unsigned k_;
   uint64_t least_count_;
-  std::unordered_map<std::string, uint64_t> counts_;  // on PE 0
+  std::unordered_map<std::string, uint64_t> counts_;  // Only PE 0 has any.
 };
 
 }  // namespace kmer

@@ -1,5 +1,5 @@
-// A hash table from k-mers to numbers, spread over the PEs. A k-mer's hash names its PE, where handlers
-// insert and find it, as in the Meraculous assembler.
+// Defines a hash table from k-mers to numbers, spread over the PEs. A k-mer's hash names its PE, where
+// handlers insert and find it, as in the Meraculous assembler.
 #pragma once
 
 #include <vector>
@@ -19,7 +19,8 @@ SCREE_FN inline int owner_of(Kmer kmer, int n_pes) {
   return static_cast<int>((kmer.hash() >> 32) * n_pes >> 32);
 }
 
-/// A handle on this PE's part, for kernels and handlers. It has open addressing, and never removes a key.
+/// This is a handle on this PE's part, for kernels and handlers. It has open addressing, and never removes a
+/// key.
 struct TableRef {
   /// Each half has 63 bits of the k-mer under a set top bit, or is 0 while it is free.
   struct Slot {
@@ -36,7 +37,7 @@ struct TableRef {
   };
 
   Slot* slots;
-  size_t size;  // a power of two
+  size_t size;  // It is a power of two.
   Census* census;
 
   /// A handler may not wait for another to finish writing a key, and there is no 128-bit atomic. So the
@@ -58,7 +59,7 @@ struct TableRef {
     scree::atomic_add(&census->refused, 1);
   }
 
-  /// Null if it is not there. Not in an epoch that adds.
+  /// Returns null if the k-mer is not there. It may not be called in an epoch that adds.
   SCREE_FN const uint64_t* find(Kmer kmer) const {
     const Slot key = Slot::for_key(kmer);
     const uint64_t hash = kmer.hash();
@@ -82,9 +83,9 @@ class Table {
   /// Adds entries that belong to this PE.
   void add_own(const std::vector<Entry>& entries);
 
-  /// This PE's entries with at least that value, in no order.
+  /// Returns this PE's entries with at least that value, in no order.
   std::vector<Entry> entries(uint64_t least_value) const;
-  /// The number of keys, and the sum of their values, on all PEs.
+  /// These return the number of keys, and the sum of their values, on all PEs.
   uint64_t keys() const;
   uint64_t total() const;
 

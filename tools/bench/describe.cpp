@@ -12,7 +12,7 @@
 namespace scree::bench {
 namespace {
 
-/// Collective. The different words that the PEs have.
+/// Collective. Returns the different words that the PEs have.
 std::string on_all_pes(Runtime& rt, const std::string& own) {
   const std::vector<char> letters = rt.all_gather(rt.pe() == 0 ? own : '\0' + own);
   std::vector<std::string> words = detail::split_at('\0', {letters.data(), letters.size()});

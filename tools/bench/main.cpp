@@ -1,4 +1,4 @@
-// scree-bench: reads the command line, joins the job, runs one benchmark and reports on PE 0.
+// scree-bench reads the command line, joins the job, runs one benchmark and reports on PE 0.
 #include <iostream>
 
 #include "runtime/system/output_file.hpp"

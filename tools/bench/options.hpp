@@ -1,4 +1,4 @@
-// The command line of scree-bench.
+// Defines the command line of scree-bench.
 #pragma once
 
 #include "tools/common/command_line.hpp"

@@ -1,4 +1,4 @@
-// One timed run, as every benchmark reports it.
+// Defines one timed run, as every benchmark reports it.
 #pragma once
 
 #include <scree/runtime.hpp>
@@ -13,13 +13,13 @@ using detail::u32;
 using detail::u64;
 using detail::u8;
 
-/// One PE's part. The job's time is that of its slowest PE; work and errors add up.
+/// This is one PE's part. The job's time is that of its slowest PE; work and errors add up.
 struct Run {
   double seconds = 0;
-  u64 work = 0;  // messages or bytes for a rate, operations for a time
+  u64 work = 0;  // A rate counts messages or bytes, and a time operations.
   u64 errors = 0;
-  Fields details = {};             // numbers; PE 0's are reported
-  std::vector<double> times = {};  // of single operations, where percentiles are wanted; on PE 0
+  Fields details = {};             // These are numbers, and PE 0's are reported.
+  std::vector<double> times = {};  // PE 0 times single operations where percentiles are wanted.
 };
 
 /// Collective. Lets all PEs start at once: one that has waited long is asleep, and leaves the first barrier

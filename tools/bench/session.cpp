@@ -16,7 +16,7 @@ double figure_of(const Run& run, Unit unit) {
   return unit == Unit::seconds ? run.seconds / work : work / run.seconds;
 }
 
-/// The median of each detail, and percentiles over the single operations of all runs.
+/// Returns the median of each detail, and percentiles over the single operations of all runs.
 Fields details_of(const std::vector<Run>& runs) {
   Fields details;
   for (std::size_t k = 0; k < runs.front().details.size(); ++k) {
@@ -50,7 +50,7 @@ Run Session::run_once(const Case& one, u64 count, Row& row) const {
 /// Returns the count that makes a run as long as was asked for.
 u64 Session::warm_up(const Case& one, Row& row) const {
   u64 count = one.counts.least;
-  run_once(one, count, row);  // loads kernels, and sets up connections
+  run_once(one, count, row);  // This loads kernels, and sets up connections.
   if (one.counts.are_messages && options_.messages != 0) {
     count = options_.messages;
   } else {

@@ -11,22 +11,22 @@
 
 namespace scree::bench {
 
-/// What a case is told to do so many of.
+/// A case is told to do from `least` to `most` operations in a run.
 struct Counts {
   u64 least, most;
-  bool are_messages = false;  // so --messages sets their number
+  bool are_messages = false;  // If so, --messages sets their number.
 };
 
 inline constexpr Counts kMessages{256, u64{1} << 27, true}, kOperations{1, u64{1} << 20};
 
 struct Case {
   Fields labels;
-  /// Called on every PE, with the same count.
+  /// Every PE calls this with the same count.
   std::function<Run(u64 count)> run;
   Counts counts = kMessages;
-  /// The case of the same section that this one's figure is also given as a multiple of.
+  /// The figure is also given as a multiple of this case's, in the same section.
   std::optional<std::size_t> relative_to = {};
-  std::string unavailable = {};  // why it cannot run
+  std::string unavailable = {};  // This says why it cannot run.
 };
 
 Case unavailable(Fields labels, std::string reason);
@@ -58,10 +58,10 @@ class Session {
   Report& report_;
 };
 
-/// Collective. A report with no sections yet.
+/// Collective. Returns a report with no sections yet.
 Report describe_job(Runtime& rt, const Options& options);
 
-/// The settings that bear on speed, as the variables and values that would set them.
+/// Returns the settings that bear on speed, as the variables and values that would set them.
 Fields variables_of(const Config& config);
 
 }  // namespace scree::bench

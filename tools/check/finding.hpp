@@ -1,4 +1,4 @@
-// What scree-check reports.
+// Defines what scree-check reports.
 #pragma once
 
 #include <string>
@@ -11,16 +11,16 @@ struct Finding {
 
   Verdict verdict;
   std::string topic, found;
-  std::string advice = {};  // what to do about it
+  std::string advice = {};  // This says what to do about it.
 };
 
-/// Fine unless `wanting`, and only then with the advice.
+/// The finding is fine unless `wanting`, and only then has the advice.
 inline Finding finding(const char* topic, std::string found, bool wanting = false, std::string advice = {}) {
   return {wanting ? Finding::kNote : Finding::kFine, topic, std::move(found),
           wanting ? std::move(advice) : ""};
 }
 
-/// Of this machine, for a process like this one.
+/// Describes this machine as a process like this one finds it.
 std::vector<Finding> survey();
 
 struct Trial {

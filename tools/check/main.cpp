@@ -1,4 +1,4 @@
-// scree-check: says what Scree finds and would use here, and what to do about anything missing.
+// scree-check says what Scree finds and would use here, and what to do about anything missing.
 #include "host/bootstrap/launcher_variables.hpp"
 #include "tools/check/finding.hpp"
 #include "tools/common/command_line.hpp"

@@ -1,5 +1,5 @@
-// A program's options, its help, and the way in which it ends. Only command_line.cpp includes CLI11, which is
-// slow to compile.
+// Reads a program's options, prints its help, and reports its errors. Only command_line.cpp includes CLI11,
+// which is slow to compile.
 #pragma once
 
 #include "host/base/text.hpp"

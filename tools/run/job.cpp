@@ -47,7 +47,7 @@ class Job {
   Job() {
     sigset_t handled;
     sigemptyset(&handled);
-    std::signal(SIGCHLD, SIG_DFL);  // if it came ignored, there would be no statuses to collect
+    std::signal(SIGCHLD, SIG_DFL);  // If it came ignored, there would be no statuses to collect.
     for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2}) {
       // Under nohup a hang-up stays ignored.
       struct sigaction action {};
@@ -123,13 +123,13 @@ class Job {
     int status = 0;
     for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0;) {
       const auto at = std::find(pids_.begin(), pids_.end(), pid);
-      if (at == pids_.end()) continue;  // an adopted orphan
+      if (at == pids_.end()) continue;  // It was an adopted orphan.
       const std::size_t pe = at - pids_.begin();
       stopped_.erase(pe);
       if (WIFSTOPPED(status)) stopped_[pe] = {};
       if (WIFSTOPPED(status) || WIFCONTINUED(status)) continue;
       *at = 0;
-      // As in `scree-run ... | head`. The others go before they can report a lost PE.
+      // This happens in `scree-run ... | head`. The others go before they can report a lost PE.
       if (ended_by_broken_pipe(status) && output_has_no_reader() && !deadline_) {
         unread_ = true;
         kill_descendants();
@@ -167,14 +167,14 @@ class Job {
   }
 
   const Clock::duration timeout_ = timeout_setting();
-  std::map<std::size_t, Clock::duration> stopped_;  // by PE
+  std::map<std::size_t, Clock::duration> stopped_;  // This holds how long each PE has been stopped.
   Clock::time_point watched_;
   sigset_t original_mask_{};
   Descriptor signals_;
   Switchboard switchboard_;
-  std::vector<pid_t> pids_;  // 0 once it has ended
+  std::vector<pid_t> pids_;  // A PE's id becomes 0 once it has ended.
   std::optional<Clock::time_point> deadline_;
-  bool forced_ = false;  // what happens to PEs from now on is the launcher's doing
+  bool forced_ = false;  // What happens to PEs from now on is the launcher's doing.
   bool unread_ = false, abandoned_ = false;
   int exit_code_ = 0, fatal_signal_ = 0, interruption_ = 0;
 };

@@ -1,4 +1,4 @@
-// scree-run: starts a job on this machine.
+// scree-run starts a job on this machine.
 #include <filesystem>
 
 #include "tools/common/command_line.hpp"

@@ -15,7 +15,7 @@
 namespace scree::run {
 namespace {
 
-/// In the new process. Returns only on failure.
+/// Runs in the new process, and returns only on failure.
 void become_pe(const std::vector<char*>& command, int pe, int n_pes, int socket, pid_t launcher,
                const sigset_t& mask) {
   // Covers the one signal that the launcher cannot pass on.

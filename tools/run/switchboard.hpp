@@ -1,4 +1,4 @@
-// The launcher's side of host/bootstrap/launcher_protocol.hpp. It never waits for a PE.
+// This is the launcher's side of host/bootstrap/launcher_protocol.hpp. It never waits for a PE.
 #pragma once
 
 #include <poll.h>
@@ -12,7 +12,7 @@ namespace scree::run {
 
 class Switchboard {
  public:
-  /// In the order of the PEs.
+  /// Sockets are added in the order of the PEs.
   void add(Descriptor socket) { lines_.push_back({std::move(socket)}); }
 
   /// Appends what to poll for.

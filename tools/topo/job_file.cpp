@@ -37,7 +37,7 @@ std::string letters_of(std::string_view title) {
   return letters;
 }
 
-/// Where each field is in a line.
+/// Says where each field is in a line.
 struct Columns {
   static constexpr std::size_t kAbsent = -1;
 
@@ -66,7 +66,7 @@ struct Columns {
   }
 };
 
-/// One job's line. Calls throw InputError with the cause alone.
+/// This is one job's line. Calls throw InputError with the cause alone.
 class Row {
  public:
   Row(std::string_view line, const Columns& columns)
@@ -147,7 +147,7 @@ std::vector<Job> read_jobs(const TextFile& file, int most_gpus) {
         file.fail(titles, "the header has no column ", kFieldNames[field]);
     }
     lines.erase(lines.begin(), header);
-    std::erase(lines, titles);  // files joined by cat repeat it
+    std::erase(lines, titles);  // Files that were joined by cat repeat the header.
   }
   if (lines.empty()) file.fail(file.lines().back(), "the file has no jobs");
   if (lines.size() > kMaxJobs) file.fail(lines[kMaxJobs], "the limit is ", kMaxJobs, " jobs");

@@ -1,4 +1,4 @@
-// scree-topo: shows a machine, and places jobs on its GPUs.
+// scree-topo shows a machine, and places jobs on its GPUs.
 #include <algorithm>
 #include <iostream>
 

@@ -1,4 +1,4 @@
-// The command line of scree-topo.
+// Defines the command line of scree-topo.
 #pragma once
 
 #include "tools/common/command_line.hpp"

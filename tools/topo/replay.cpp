@@ -13,7 +13,7 @@ class Placer {
   explicit Placer(const Topology& machine) : machine_(machine) {}
 
   const Placement& operator()(GpuSet free, const Job& job, Policy policy) {
-    const bool sensitive = job.sensitive && policy == Policy::preserve;  // the others do not look
+    const bool sensitive = job.sensitive && policy == Policy::preserve;  // Only preserve heeds it.
     const auto [known, is_new] = known_.try_emplace({free, job.gpus, job.shape, sensitive, policy});
     if (is_new) known->second = place(machine_, free, {Pattern::of(job.shape, job.gpus), sensitive}, policy);
     return known->second;
@@ -28,7 +28,7 @@ class Placer {
 std::vector<double> run_queue(const std::vector<Job>& jobs, GpuSet free, Placer& placer,
                               Replay::Outcome& outcome) {
   std::vector<double> starts;
-  std::multimap<double, GpuSet> running;  // by their ends
+  std::multimap<double, GpuSet> running;  // The key is when a job ends.
   double now = 0;
   for (const Job& job : jobs) {
     now = std::max(now, job.arrival);
@@ -47,7 +47,7 @@ std::vector<double> run_queue(const std::vector<Job>& jobs, GpuSet free, Placer&
 void add(Replay::Summary& summary, const Placement& placement, double best) {
   const auto count = static_cast<double>(++summary.jobs);
   const auto average_in = [&](double& mean, double value) { mean += (value - mean) / count; };
-  const double share = std::min(1.0, placement.aggregate / best);  // a search may have missed the best
+  const double share = std::min(1.0, placement.aggregate / best);  // A search may have missed the best.
   average_in(summary.mean_aggregate, placement.aggregate);
   average_in(summary.mean_predicted, placement.predicted);
   average_in(summary.mean_share, share);

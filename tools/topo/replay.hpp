@@ -16,7 +16,7 @@ struct Job {
 
 inline constexpr std::size_t kMaxJobs = 100'000;
 
-/// In the file's order. Throws InputError, also for a job of more than `most_gpus`.
+/// Returns the jobs in the file's order. Throws InputError, also for a job of more than `most_gpus`.
 std::vector<Job> read_jobs(const TextFile& file, int most_gpus);
 
 /// As in MAPA's simulator, a job takes its service time wherever it is placed. So all policies have the same
@@ -30,13 +30,13 @@ struct Replay {
 
   struct Outcome {
     Policy policy;
-    std::vector<Placement> placements;  // one for each job
+    std::vector<Placement> placements;  // Each job has one.
     Summary all, sensitive;
   };
 
-  std::vector<Job> jobs;  // by arrival
+  std::vector<Job> jobs;  // They are sorted by arrival.
   std::vector<double> starts;
-  double mean_wait = 0, makespan = 0;  // the latter from the first arrival to the last end
+  double mean_wait = 0, makespan = 0;  // The makespan runs from the first arrival to the last end.
   std::vector<Outcome> outcomes;
   std::vector<std::string> notes;
 };

@@ -1,11 +1,11 @@
-// What scree-topo prints: for people, as JSON, and as a picture.
+// Defines what scree-topo prints: for people, as JSON, and as a picture.
 #pragma once
 
 #include "tools/topo/replay.hpp"
 
 namespace scree::detail::topo {
 
-/// A placement, and what was asked for.
+/// This is a placement, and what was asked for.
 struct Decision {
   Policy policy;
   Demand demand;
@@ -13,16 +13,16 @@ struct Decision {
   Placement placement;
 };
 
-/// The ids of GPUs that are given by index.
+/// Returns the ids of GPUs that are given by index.
 inline std::vector<int> ids_of(const Topology& machine, Embedding gpus) {
   std::vector<int> ids;
   for (const int gpu : gpus) ids.push_back(machine.gpus[gpu].id);
   return ids;
 }
 
-/// "this machine: 8 GPUs, 1 NIC, 2 NUMA nodes"
+/// Returns such a text as "this machine: 8 GPUs, 1 NIC, 2 NUMA nodes".
 std::string headline(const Topology& machine);
-/// One line: the policy, the GPUs in the order of the PEs, and their aggregate.
+/// Names the policy, the GPUs in the order of the PEs, and their aggregate, in one line.
 std::string headline(const Topology& machine, const Decision& decision);
 
 std::string as_text(const Topology& machine);

@@ -10,7 +10,7 @@ namespace {
 
 constexpr int kMargin = 20, kPitch = 120, kBoxWidth = 104, kGpuHeight = 58, kNicHeight = 26,
               kGroupHeight = 190;
-constexpr int kCharacterWidth = 7;  // a little over the mean at the larger font's size
+constexpr int kCharacterWidth = 7;  // This is a little over the mean of the larger font.
 
 constexpr const char* kStyle = R"(<style>
 text { font: 11px sans-serif; fill: #222; text-anchor: middle }
@@ -206,9 +206,9 @@ class Drawing {
   const Topology& machine_;
   const std::optional<Decision>& decision_;
   const std::vector<Group> groups_ = groups_of(machine_);
-  std::vector<int> gpu_x_, nic_x_;  // of their middles
-  std::set<int> nvlink_counts_;     // that pairs of GPUs have, 0 too
-  int width_ = kMargin, top_ = 0;   // the latter of the GPUs
+  std::vector<int> gpu_x_, nic_x_;  // Their middles lie here.
+  std::set<int> nvlink_counts_;     // Pairs of GPUs have these numbers of NVLinks, 0 included.
+  int width_ = kMargin, top_ = 0;   // The GPUs' boxes start at `top_`.
   SvgCanvas canvas_;
 };
 

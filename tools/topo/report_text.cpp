@@ -32,7 +32,7 @@ std::string gpu_name(const Gpu& gpu) { return text("GPU", gpu.id); }
 
 std::string id_text(const Topology& machine, Embedding gpus) { return joined(ids_of(machine, gpus), ","); }
 
-/// A GPU's nearest NICs, or a NIC's nearest GPUs: "mlx5_0 mlx5_1 (PIX)".
+/// Lists a GPU's nearest NICs, or a NIC's nearest GPUs, as in "mlx5_0 mlx5_1 (PIX)".
 template <class PathTo, class NameOf>
 std::string nearest(std::size_t count, PathTo path_to, NameOf name) {
   Path best = Path::unknown;

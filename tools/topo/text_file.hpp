@@ -1,4 +1,4 @@
-// A small text file, whichever system saved it, and errors that point into it.
+// Defines a small text file, whichever system saved it, and errors that point into it.
 #pragma once
 
 #include "tools/common/decoding.hpp"
@@ -14,9 +14,9 @@ class TextFile {
   TextFile(std::string name, std::string_view bytes);
 
   const std::string& name() const { return name_; }
-  /// UTF-8, with "\n" for every line end and plain spaces for non-breaking ones.
+  /// The content is UTF-8, with "\n" for every line end and plain spaces for non-breaking ones.
   std::string_view content() const { return content_; }
-  /// Those that are not blank, without the spaces around them.
+  /// Returns the lines that are not blank, without the spaces around them.
   std::vector<std::string_view> lines() const;
 
   /// Throws InputError for the line on which `where`, a part of content(), starts.

@@ -6,7 +6,7 @@ namespace scree::bench::gpu {
 
 void check(cudaError_t error) {
   if (error == cudaSuccess) return;
-  cudaGetLastError();  // it is reported here, and must not be blamed on a later launch
+  cudaGetLastError();  // It is reported here, and must not be blamed on a later launch.
   throw Error(text("CUDA failed: ", cudaGetErrorString(error), " (", cudaGetErrorName(error), ')'));
 }
 
@@ -62,7 +62,7 @@ void Queue::clear(void* memory, std::size_t bytes) const {
 bool Queue::idle() const {
   const cudaError_t state = cudaStreamQuery(stream_.get());
   if (state != cudaErrorNotReady) check(state);
-  cudaGetLastError();  // "not ready" is no error for the next check to find
+  cudaGetLastError();  // The next check must not find "not ready" as an error.
   return state == cudaSuccess;
 }
 

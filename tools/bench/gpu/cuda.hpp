@@ -1,4 +1,4 @@
-// The CUDA runtime, with errors as exceptions and an owner for each handle.
+// Wraps the CUDA runtime, with errors as exceptions and an owner for each handle.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -11,16 +11,16 @@ namespace scree::bench::gpu {
 
 void check(cudaError_t error);
 
-/// Zeroed memory of the current device.
+/// Returns zeroed memory of the current device.
 std::shared_ptr<void> allocate_on_device(std::size_t bytes);
-/// Between any two kinds of memory; complete on return.
+/// Copies between any two kinds of memory, and returns once that is complete.
 void copy_now(void* to, const void* from, std::size_t bytes);
 
 inline unsigned blocks_for(u64 threads, unsigned block) {
   return static_cast<unsigned>((threads + block - 1) / block);
 }
 
-/// A stream of the current device.
+/// This is a stream of the current device.
 class Queue {
  public:
   Queue();

@@ -1,4 +1,4 @@
-// What needs CUDA itself. It is called only on the CUDA backend, where the PE's GPU is the current device.
+// These calls need CUDA itself. They are made only on the CUDA backend, where the PE's GPU is current.
 #pragma once
 
 #include <scree/wire/channel.hpp>
@@ -9,26 +9,26 @@ namespace scree::bench::gpu {
 
 int device_count();
 bool are_peers(int device, int other);
-/// Zeroed memory of the host that kernels can reach.
+/// Returns zeroed memory of the host that kernels can reach.
 std::shared_ptr<void> allocate_pinned(std::size_t bytes);
 
-/// Between the memory of `device` and that of the host or of `other`.
+/// A transfer goes between the memory of `device` and that of the host or of `other`.
 struct Transfer {
-  enum class Path { pageable, pinned, kernel, staged, peer };  // the last two lead to `other`
+  enum class Path { pageable, pinned, kernel, staged, peer };  // The last two lead to `other`.
   enum class Way { in, out, both };
 
   Path path;
   Way way;
-  bool one_by_one;  // waits for each, and the run's work is transfers; otherwise it is bytes
+  bool one_by_one;  // Each is then waited for, and the run's work is transfers instead of bytes.
   int device, other = -1;
-  u64 bytes = 0;  // a multiple of 8
+  u64 bytes = 0;  // It is a multiple of 8.
 };
 
 Run time_transfer(const Transfer& transfer, u64 count);
 
 std::unique_ptr<Rival> make_rival(Model model, Wire& wire, const Histogram& histogram);
 
-// The stages, on a rail that has no proxy. It is the first of `shared`. Each returns its seconds.
+// These stages run on a rail that has no proxy, the first of `shared`. Each returns its seconds.
 
 /// The ring stage goes round this many indices, so that a CPU need not draw them while it is timed.
 inline constexpr u64 kRingStagePeriod = 4096;

@@ -112,7 +112,7 @@ __global__ void call_host(u32* call, const u32* answer, u32 count, u32* answered
   }
 }
 
-/// What the threads of `fence_beside_stream` share. The words that are busy meanwhile have a line each.
+/// The threads of `fence_beside_stream` share this. The words that are busy meanwhile have a line each.
 struct FenceState {
   alignas(StorePattern::kLine) u32 streaming;  // The warps that have begun to store count themselves here.
   alignas(StorePattern::kLine) u32 stop;
@@ -174,7 +174,7 @@ __global__ void fence_beside_stream(bool system, u32* on_host, u32 count, StoreR
   }
 }
 
-/// Zeroed elements that kernels can reach.
+/// Holds zeroed elements that kernels can reach.
 template <class T>
 class Elements {
  public:

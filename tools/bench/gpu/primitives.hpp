@@ -1,4 +1,4 @@
-// The GPU's loads, fences and stores that Scree is built on, each by itself and with none of Scree's code.
+// Times the GPU's loads, fences and stores that Scree is built on, each by itself and without Scree's code.
 // These are called only on the CUDA backend. A `count` is below 2^32.
 #pragma once
 

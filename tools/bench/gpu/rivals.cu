@@ -1,5 +1,6 @@
-// The rival models on a GPU. All three work in rounds with two sets of buffers, so that the host sends one
-// round while the GPU makes the next, and apply an update of the PE's own word on the spot, as Scree does.
+// These are the rival models on a GPU. All three work in rounds with two sets of buffers, so that the host
+// sends one round while the GPU makes the next, and apply an update of the PE's own word on the spot, as
+// Scree does.
 #include <atomic>
 #include <cmath>
 
@@ -13,16 +14,16 @@ namespace {
 
 constexpr u32 kNobody = detail::kMaxPes;
 
-/// Updates `first` to `end` of the workload, a thread for each.
+/// A round makes updates `first` to `end` of the workload, with a thread for each.
 struct Round {
   Histogram work;
   u64 first, end;
   u32 number, n_pes;
-  u32 on_the_spot;  // this PE, or kNobody in loopback
+  u32 on_the_spot;  // It is this PE, or kNobody in loopback.
 
   __device__ u64 thread() const { return u64{blockIdx.x} * blockDim.x + threadIdx.x; }
 
-  /// Where this thread's update has to be sent; to kNobody if there is none left to send.
+  /// Says where this thread's update has to be sent; to kNobody if there is none left to send.
   __device__ detail::Place update() const {
     if (first + thread() >= end) return {kNobody, 0};
     const detail::Place place =
@@ -86,7 +87,7 @@ __global__ void post_per_block(Round round, u32* slots) {
   for (u32 k = threadIdx.x; k < round.n_pes + ends[round.n_pes - 1]; k += blockDim.x) slot[1 + k] = counts[k];
   __syncthreads();
   if (threadIdx.x != 0) return;
-  __threadfence_system();  // with the barrier, releases the block's stores to the acquire in Coalesced::ship
+  __threadfence_system();  // With the barrier, this releases the block's stores to Coalesced::ship's acquire.
   detail::store_relaxed(slot, round.number);
 }
 
@@ -108,7 +109,7 @@ class Arrivals {
   }
 
   void apply() {
-    queue_.wait();  // for the other half
+    queue_.wait();  // The kernel on the other half must have ended.
     if (count_ == 0) return;
     queue_.launch(increment_from_host, {blocks_for(count_, 256), 256}, table_, half(), count_);
     count_ = 0;
@@ -137,7 +138,7 @@ class InRounds : public Rival {
     for (const Queue& queue : queues_) await(queue);
     wire_.finish_with_all();
     arrivals_.apply();
-    arrivals_.apply();  // which only waits
+    arrivals_.apply();  // This second call only waits.
   }
 
  protected:

@@ -77,7 +77,7 @@ double time_sending(detail::PeMemory& shared, const detail::RailMemory& rail, co
 }
 
 double time_applying(detail::PeMemory& shared, const detail::RailMemory& rail) {
-  constexpr unsigned kDrainBlocks = 64;  // as in the backend's drain kernel
+  constexpr unsigned kDrainBlocks = 64;  // The backend's drain kernel has as many.
   const LoneRail lone(shared, rail);
   const Queue queue;
   return seconds_of([&] {

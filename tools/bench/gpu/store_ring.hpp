@@ -1,4 +1,4 @@
-// A ring of pinned memory that warps fill in one of several patterns, and what it must hold afterwards. The
+// Warps fill a ring of pinned memory in one of several patterns, and the host checks it afterwards. The
 // patterns have the shapes of Scree's records, but their words mean nothing and no proxy reads them.
 #pragma once
 
@@ -11,7 +11,7 @@
 
 namespace scree::bench::gpu {
 
-/// How one warp writes one record.
+/// Says how one warp writes one record.
 struct StorePattern {
   enum class Kind {
     plain,    // Each lane makes ordinary 16-byte stores. All other kinds store at system scope.
@@ -52,11 +52,11 @@ struct StoreRing {
 
   std::size_t words() const { return std::size_t{warps} * slots_per_warp * (pattern.stride / 4); }
 
-  /// Where a warp's record number `round` begins, in 4-byte words.
+  /// Returns where a warp's record number `round` begins, in 4-byte words.
   SCREE_INLINE u32 start(u32 warp, u32 round) const {
     return (round % slots_per_warp * warps + warp) * (pattern.stride / 4);
   }
-  /// The record's first word. Each later one is greater by 1.
+  /// Returns the record's first word. Each later one is greater by 1.
   SCREE_INLINE u32 first_word(u32 warp, u32 round) const { return (round * warps + warp + 1) * 0x9e3779b9; }
 
   /// Counts the words that differ from a zeroed ring into which each warp wrote its number of `rounds`.

@@ -11,7 +11,7 @@ using Path = Transfer::Path;
 
 bool ends_on_gpu(Path path) { return path == Path::staged || path == Path::peer; }
 
-/// One direction of a transfer, with memory and a stream of its own.
+/// This is one direction of a transfer, with memory and a stream of its own.
 class Direction {
  public:
   Direction(const Transfer& transfer, bool outward) : transfer_(transfer), pattern_(transfer.bytes / 8) {
@@ -73,7 +73,7 @@ Run time_transfer(const Transfer& transfer, u64 count) {
       for (const Direction& direction : directions) direction.wait();
     }
   };
-  repeat(1);  // the memory and the streams are new
+  repeat(1);  // The memory and the streams are new.
   Run run{seconds_of([&] { repeat(count); }),
           transfer.one_by_one ? count : count * transfer.bytes * directions.size()};
   for (const Direction& direction : directions) run.errors += direction.arrived() ? 0 : 1;

@@ -6,7 +6,7 @@ namespace scree::bench {
 
 u64 check_updates(Runtime& rt, const Array<u64>& table, const Indices& indices, u64 count, Update update) {
   const bool on_bits = update == Update::bit_xor;
-  u64 digest = 0;  // of the table, less that of the updates
+  u64 digest = 0;  // It is the table's digest less that of the updates.
   const auto weigh = [&](u64 index, u64 value) {
     const u64 weight = scramble(~index);
     digest =

@@ -1,4 +1,5 @@
-// The indices that a PE sends to. Any thread can draw any of them, and so can the host that verifies.
+// These are the indices that a PE sends to. Any thread can draw any of them, and so can the host that
+// verifies.
 #pragma once
 
 #include <scree/array_ref.hpp>
@@ -14,9 +15,9 @@ SCREE_INLINE u64 scramble(u64 i) { return detail::draw(0, i); }
 
 enum class Pattern {
   uniform,
-  hot,     // all to PE 0's part of a block layout
-  skewed,  // the cube of a uniform share: half go to the first eighth of the table
-  nearby,  // a stretch that is an eighth longer than the sender's own block
+  hot,     // All go to PE 0's part of a block layout.
+  skewed,  // A uniform share is cubed, so half go to the first eighth of the table.
+  nearby,  // They cover a stretch an eighth longer than the sender's own block.
 };
 
 class Indices {
@@ -44,7 +45,7 @@ class Indices {
   bool skewed_;
 };
 
-/// What word `k` of an element is set to, where a benchmark puts or reads values. Never 0.
+/// Returns what word `k` of an element is set to, where a benchmark puts or reads values. It is never 0.
 SCREE_INLINE u64 content(u64 index, u32 k = 0) { return (index + k + 1) * 0x9e3779b97f4a7c15 | 1; }
 
 }  // namespace scree::bench

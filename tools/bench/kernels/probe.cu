@@ -6,7 +6,7 @@
 namespace scree::bench {
 namespace {
 
-/// The words that each PE has in the mailbox. A signal's data precedes its flag.
+/// These are the words that each PE has in the mailbox. A signal's data precedes its flag.
 enum Mail : u64 { kPing, kPingFlag, kPong, kPongFlag, kKnown, kStop, kMailWords };
 enum Tally : u64 { kErrors, kLoadSent, kTallies };
 
@@ -20,7 +20,7 @@ struct AtLeast {
 struct Prober {
   Trip trip;
   u64 count;
-  u64 burst;  // 0 where there is no load, or other threads make it
+  u64 burst;  // It is 0 where there is no load, or other threads make it.
   Table mailbox, table;
   Indices indices;
   u64 *nanoseconds, *tallies;
@@ -36,7 +36,7 @@ struct Prober {
     } else if (burst != 0) {
       flood(ctx, 0, burst);
     } else {
-      ctx.wait_until(mailbox, word(ctx.pe(), kStop), AtLeast{1});  // and so answers at once
+      ctx.wait_until(mailbox, word(ctx.pe(), kStop), AtLeast{1});  // A waiter answers at once.
     }
   }
 

@@ -9,7 +9,7 @@ template <Operation kOperation>
 struct OnWords {
   Table table;
   Indices indices;
-  u64* values;  // for what is read
+  u64* values;  // What is read goes here.
 
   SCREE_FN void operator()(Context<>& ctx, std::size_t i) const {
     const u64 index = indices[i];
@@ -68,7 +68,7 @@ struct Parcel {
   }
 };
 
-/// A plain number where one is wide enough, as a user would have it.
+/// This is a plain number where one is wide enough, as a user would have it.
 template <u32 kBytes>
 using Element = std::conditional_t<kBytes <= 8, typename Parcel<kBytes>::Word, Parcel<kBytes>>;
 
@@ -101,7 +101,7 @@ Run time_epoch(Runtime& rt, u64 messages, u64 iterations, const Body& body, cons
     epoch.for_each(n, body);
     epoch.finish();
   };
-  run_epoch(0);  // loads the kernel
+  run_epoch(0);  // This loads the kernel.
   const Stats before = rt.stats();
   line_up(rt);
   const double seconds = seconds_of([&] { run_epoch(iterations); });
@@ -135,7 +135,7 @@ Run run_puts(Runtime& rt, const Workload& workload, u64 count) {
   return run;
 }
 
-/// The workloads on a table of 8-byte words.
+/// These are the workloads on a table of 8-byte words.
 class WordWorkload {
  public:
   WordWorkload(Runtime& rt, const Workload& workload, u64 count)

@@ -10,10 +10,10 @@ namespace scree::bench {
 enum class Operation { increment, add, bit_xor, max, put, get_into, send, get, fetch_add };
 
 struct Workload {
-  u64 words;  // the table has this many times 8 bytes per PE
+  u64 words;  // The table has this many times 8 bytes per PE.
   Operation operation = Operation::increment;
-  u32 payload_bytes = 8;  // of a put: a power of two from 4 to 128
-  u32 lanes = 32;         // of every 32 iterations, those that increment
+  u32 payload_bytes = 8;  // A put has so many: a power of two from 4 to 128.
+  u32 lanes = 32;         // So many of every 32 iterations increment.
   Pattern pattern = Pattern::uniform;
   Layout layout = Layout::block();
 };
@@ -23,7 +23,7 @@ Run run_workload(Runtime& rt, const Workload& workload, u64 count);
 
 enum class Trip { signal, get };
 
-/// Collective. `loaded`: meanwhile every PE increments a table of `words` per PE as fast as it can.
+/// Collective. If `loaded`, every PE meanwhile increments a table of `words` per PE as fast as it can.
 Run time_trips(Runtime& rt, Trip trip, bool loaded, u64 words, u64 count);
 
 }  // namespace scree::bench

@@ -1,4 +1,5 @@
-// The report as one table (RFC 4180). Each line repeats the hardware and settings, so files can be joined.
+// Writes the report as one table (RFC 4180). Each line repeats the hardware and settings, so files can be
+// joined.
 #include <cmath>
 
 #include "tools/bench/report/format.hpp"

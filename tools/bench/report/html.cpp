@@ -1,4 +1,4 @@
-// The report as one page, which has no script and loads nothing.
+// Writes the report as one page, which has no script and loads nothing.
 #include <algorithm>
 
 #include "tools/bench/report/findings.hpp"

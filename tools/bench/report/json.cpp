@@ -1,4 +1,4 @@
-// The report as one JSON object.
+// Writes the report as one JSON object.
 #include <cmath>
 #include <nlohmann/json.hpp>
 

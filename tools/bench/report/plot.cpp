@@ -10,7 +10,7 @@ namespace {
 
 constexpr double kPlotWidth = 900, kLetterWidth = 7.2;
 constexpr const char *kInk = "#1f2933", *kGridInk = "#d9dee3", *kAlarm = "#d55e00";
-/// Okabe and Ito's colours, which the colour-blind can tell apart.
+/// These are Okabe and Ito's colours, which the colour-blind can tell apart.
 constexpr const char* kColours[] = {"#0072b2", "#e69f00", "#009e73", "#cc79a7",
                                     "#56b4e9", "#d55e00", "#7b8794"};
 
@@ -98,7 +98,7 @@ std::string draw_bars(const Section& section, const std::vector<const Row*>& row
   return canvas.finish(kPlotWidth, bottom + 26, section.title);
 }
 
-/// The numbers that one of the labels takes, each with its place among them.
+/// Returns the numbers that one of the labels takes, each with its place among them.
 std::map<double, double> places_of(const std::vector<const Row*>& rows, std::size_t label) {
   std::map<double, double> places;
   for (const Row* row : rows) places[row->labels[label].number()];
@@ -127,7 +127,7 @@ std::string draw_lines(const Section& section, const std::vector<const Row*>& ro
 
   struct Series {
     std::size_t number;
-    double x, y;  // of its latest point
+    double x, y;  // Its latest point lies here.
   };
   std::map<std::string, Series> lines;
   for (const Row* row : rows) {

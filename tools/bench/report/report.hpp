@@ -1,4 +1,4 @@
-// What a benchmark found, apart from how it is shown.
+// Defines what a benchmark found, apart from how it is shown.
 #pragma once
 
 #include <variant>
@@ -12,8 +12,8 @@ using detail::text;
 
 enum class Unit { count, ratio, share, bytes, seconds, messages_per_second, bytes_per_second, per_second };
 
-/// A named word or number. Numbers are in base units: bytes, seconds, and shares of 1. NaN stands for a
-/// figure that the samples cannot support.
+/// This is a named word or number. Numbers are in base units: bytes, seconds, and shares of 1. NaN stands for
+/// a figure that the samples cannot support.
 struct Field {
   Field(std::string key, std::string word) : key(std::move(key)), value(std::move(word)) {}
   template <class Number>
@@ -29,30 +29,30 @@ struct Field {
 
 using Fields = std::vector<Field>;
 
-/// The value below which `share` of the samples lie, interpolated. There must be a sample.
+/// Returns the value below which `share` of the samples lie, interpolated. There must be a sample.
 double quantile(std::vector<double> samples, double share);
 
-/// One case of a section, and its figure from each repeat.
+/// This is one case of a section, and its figure from each repeat.
 struct Row {
   double median() const { return quantile(samples, 0.5); }
   double least() const { return quantile(samples, 0); }
   double most() const { return quantile(samples, 1); }
   double spread() const { return (most() - least()) / median(); }
-  /// The labels, the statistics and the details; only the labels if it is unavailable.
+  /// Returns the labels, the statistics and the details; only the labels if it is unavailable.
   Fields fields(Unit unit) const;
 
   Fields labels;
   std::vector<double> samples = {};
   Fields details = {};
-  std::string unavailable = {};  // why there are no samples
-  std::uint64_t errors = 0;      // what verification found, in all runs
+  std::string unavailable = {};  // This says why there are no samples.
+  std::uint64_t errors = 0;      // Verification found so many in all runs.
   bool stands_out = false;
 };
 
 enum class Plot {
   bars,
-  lines,     // over the last label, a line for each combination of the others
-  heat_map,  // the first label down, the second across
+  lines,     // Each combination of the other labels has a line over the last.
+  heat_map,  // The first label goes down, and the second across.
 };
 
 struct Section {
@@ -68,7 +68,7 @@ struct Report {
   std::uint64_t errors() const;
 
   std::string benchmark;
-  std::string caveat;  // how the figures must not be read, if there is such a way
+  std::string caveat;  // This says how the figures must not be read, if there is such a way.
   Fields job, settings, method;
   std::vector<Section> sections;
   Fields best_settings;

@@ -1,4 +1,4 @@
-// The report for a terminal.
+// Writes the report for a terminal.
 #include "tools/bench/report/findings.hpp"
 #include "tools/bench/report/format.hpp"
 

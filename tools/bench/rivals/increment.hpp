@@ -6,7 +6,7 @@
 
 namespace scree::bench {
 
-/// The least that a CPU can do to add 1 at each offset of a table of `words`.
+/// Does the least that a CPU can do to add 1 at each offset of a table of `words`.
 inline void increment_at(u64* table, u64 words, std::span<const u32> offsets) {
   constexpr std::size_t kGroup = 8, kNear = 32, kFar = 256;
   const bool beyond_inner_caches = words > 1 << 18;
@@ -17,7 +17,7 @@ inline void increment_at(u64* table, u64 words, std::span<const u32> offsets) {
       for (std::size_t k = 0; k < kGroup; ++k) __builtin_prefetch(table + at[j + kFar + k], 1, 1);
     }
     for (std::size_t k = 0; k < kGroup; ++k) __builtin_prefetch(table + at[j + kNear + k], 1);
-    u32 group[kGroup];  // loaded first, so that no load waits for the address of a store
+    u32 group[kGroup];  // They are loaded first, so that no load waits for a store's address.
     for (std::size_t k = 0; k < kGroup; ++k) group[k] = at[j + k];
     for (const u32 offset : group) ++table[offset];
   }

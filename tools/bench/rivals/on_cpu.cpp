@@ -1,5 +1,5 @@
-// The rival models on the CPU backend. A loop takes the kernel's place, and fills the transport's buffers
-// itself.
+// These are the rival models on the CPU backend. A loop takes the kernel's place, and fills the transport's
+// buffers itself.
 #include "tools/bench/rivals/increment.hpp"
 #include "tools/bench/rivals/rival.hpp"
 
@@ -61,7 +61,7 @@ class CpuRival final : public Rival {
   /// got.
   u64 fill(Bucket* buckets, u64 i, u64 end) const {
     constexpr u64 kDrawn = 64, kGroup = 4;
-    // Copies, which stay in registers.
+    // These copies stay in registers.
     const detail::Distribution distribution = view_of(work_.table).distribution;
     const Indices indices = work_.indices;
     for (bool full = false; i < end && !full;) {

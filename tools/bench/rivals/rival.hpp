@@ -13,7 +13,7 @@ struct Histogram {
   Table table;
   Indices indices;
   u64 count;
-  u32 block;  // threads whose updates the coalesced model sorts together
+  u32 block;  // The coalesced model sorts the updates of so many threads together.
 };
 
 /// Has its memory ready, so that run() can be timed.

@@ -18,7 +18,7 @@ Run time_passes(std::size_t words, u64 messages_per_pass, u64 count, Pass pass) 
       asm volatile(""
                    :
                    : "r"(to.data()), "r"(from.data())
-                   : "memory");  // or all passes but one might be left out
+                   : "memory");  // Otherwise all passes but one might be left out.
     }
   });
   return {seconds, passes * messages_per_pass, std::equal(to.begin(), to.end(), from.begin()) ? 0U : 1U};
@@ -32,7 +32,7 @@ Run time_copy(u64 buffer_bytes, u64 message_bytes, u64 count) {
 }
 
 Run time_narrowing(u64 count) {
-  constexpr std::size_t kWords = 16384;  // a buffer of the default size
+  constexpr std::size_t kWords = 16384;  // They fill a buffer of the default size.
   return time_passes<u32>(kWords, kWords, count, [](u32* to, const u32* from) {
     for (std::size_t j = 0; j < kWords; ++j) to[j] = from[j] & 0xfffff;
   });

@@ -1,4 +1,4 @@
-// The memory that a stage shares between its two ends.
+// Defines the memory that a stage shares between its two ends.
 #pragma once
 
 #include <sys/mman.h>
@@ -7,7 +7,7 @@
 
 namespace scree::bench {
 
-/// Zeroed and aligned to a page; pinned if `for_gpu`.
+/// The memory is zeroed and aligned to a page, and pinned if `for_gpu`.
 inline std::shared_ptr<void> allocate_shared(std::size_t bytes, bool for_gpu) {
   if (for_gpu) return gpu::allocate_pinned(bytes);
   // Mapped, so that the buffers that the sort never uses take no memory.

@@ -1,4 +1,4 @@
-// scree-bench collectives: the host collectives by size, after Tartan's (Li et al., IISWC 2018).
+// scree-bench collectives times the host collectives by size, after Tartan (Li et al., IISWC 2018).
 #include "tools/bench/kernels/indices.hpp"
 #include "tools/bench/suites/suites.hpp"
 
@@ -7,7 +7,7 @@ namespace {
 
 using Values = std::vector<u64>;
 
-/// Words `first` to `first + count` of what PE `pe` contributes.
+/// Returns words `first` to `first + count` of what PE `pe` contributes.
 Values share_of(int pe, u64 first, u64 count) {
   Values words(count);
   for (u64 k = 0; k < count; ++k) words[k] = content(first + k) * (pe + 1);
@@ -87,7 +87,7 @@ constexpr CollectiveCall kCalls[] = {{"broadcast", time_broadcast, false},
                                      {"all_gather", time_all_gather, true},
                                      {"all_to_all", time_all_to_all, true}};
 
-/// The same runs, as bytes per second.
+/// Returns the same runs, as bytes per second.
 Section as_bandwidth(Section section) {
   section.name = "bandwidth";
   section.title = "Bandwidth of a collective by size";

@@ -1,4 +1,4 @@
-// scree-bench latency: single operations, timed one by one.
+// scree-bench latency times single operations, one by one.
 #include "tools/bench/suites/suites.hpp"
 
 namespace scree::bench {

@@ -1,4 +1,4 @@
-// scree-bench links: Tartan's microbenchmarks (Li et al., IISWC 2018), of what lies beneath Scree.
+// scree-bench links runs Tartan's microbenchmarks (Li et al., IISWC 2018) on what lies beneath Scree.
 #include "tools/bench/gpu/gpu.hpp"
 #include "tools/bench/pe_link.hpp"
 #include "tools/bench/report/findings.hpp"
@@ -9,7 +9,7 @@ namespace {
 
 using gpu::Transfer;
 
-/// A line of a plot: what to run for a size, or why nothing can be.
+/// A line of a plot says what to run for a size, or why nothing can be.
 struct Line {
   Fields labels;
   std::function<Run(u64 bytes, u64 count)> run;
@@ -44,7 +44,7 @@ Run time_gpu_link(const Runtime& rt, Transfer transfer, u64 bytes, u64 count) {
   return rt.pe() == 0 ? gpu::time_transfer(transfer, count) : Run{};
 }
 
-/// Collective. The GPUs that PE 0 sees.
+/// Describes the GPUs that PE 0 sees. Making it is collective.
 struct Gpus {
   explicit Gpus(Runtime& rt)
       : count(rt.broadcast(rt.backend() == Backend::cuda ? gpu::device_count() : 0, 0)),

@@ -1,4 +1,4 @@
-// scree-bench models: one histogram, four ways.
+// scree-bench models builds one histogram in four ways.
 #include "tools/bench/gpu/gpu.hpp"
 #include "tools/bench/kernels/checks.hpp"
 #include "tools/bench/suites/suites.hpp"

@@ -1,4 +1,4 @@
-// scree-bench primitives: the costs on PE 0's GPU that bound Scree's rate and latency.
+// scree-bench primitives times the costs on PE 0's GPU that bound Scree's rate and latency.
 #include "tools/bench/gpu/primitives.hpp"
 
 #include <limits>

@@ -1,4 +1,4 @@
-// scree-bench rate: whole epochs, with one property of the messages varied at a time.
+// scree-bench rate times whole epochs, and varies one property of the messages at a time.
 #include "tools/bench/suites/suites.hpp"
 
 namespace scree::bench {
@@ -69,7 +69,7 @@ void by_aggregation(Session& session) {
   for (const bool on : {true, false}) {
     Config config = session.rt().config();
     config.aggregation = on;
-    if (!on) config.presort = false;  // as SCREE_PRESORT=auto would have it
+    if (!on) config.presort = false;  // SCREE_PRESORT=auto would do the same.
     const auto run = in_own_job(session, config, session.rt().n_pes(), {session.options().words});
     cases.push_back({{{"aggregation", on ? "on" : "off"}}, run, {kMessages.least, kMessages.most, on}, 1});
   }

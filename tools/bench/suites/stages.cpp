@@ -1,4 +1,4 @@
-// The sections of scree-bench rate in which PE 0 runs one stage at a time.
+// In these sections of scree-bench rate, PE 0 runs one stage at a time.
 #include "tools/bench/stages/stages.hpp"
 
 #include "tools/bench/gpu/gpu.hpp"
@@ -20,7 +20,7 @@ Timed on_first_pe(const Runtime& rt, const Timed& run) {
   return rt.pe() == 0 ? run : [](u64 /*count*/) { return Run{}; };
 }
 
-/// For a run whose work is bytes.
+/// Converts a run whose work is bytes.
 Run in_messages(Run run, u64 message_bytes) {
   run.work /= message_bytes;
   return run;

@@ -1,4 +1,4 @@
-// The benchmarks; docs/benchmarks.md says what each of them measures.
+// These are the benchmarks; docs/benchmarks.md says what each of them measures.
 #pragma once
 
 #include "tools/bench/kernels/workload.hpp"
@@ -15,7 +15,7 @@ void measure_primitives(Session& session);
 void measure_collectives(Session& session);
 void measure_scaling(Session& session);
 
-/// The last two sections of `rate`.
+/// Measures the last three sections of `rate`.
 void measure_stages(Session& session);
 
 struct Benchmark {
@@ -41,13 +41,13 @@ inline constexpr Benchmark kBenchmarks[] = {
     {"scaling", "Rate and remote share by PE count and layout", "uniform nearby", measure_scaling},
 };
 
-/// 8 bytes to 16 MiB in steps of 8; three of them for a quick look.
+/// The sizes go from 8 bytes to 16 MiB by factors of 8, and a quick look has three of them.
 inline std::vector<u64> transfer_sizes(const Options& options) {
   if (options.quick) return {8, 4 << 10, 256 << 10};
   return {8, 64, 512, 4 << 10, 32 << 10, 256 << 10, 2 << 20, 16 << 20};
 }
 
-/// The run of a case: the workload in a new job of the first `n_pes` PEs, while any others rest.
+/// Makes a case run the workload in a new job of the first `n_pes` PEs, while any others rest.
 std::function<Run(u64 count)> in_own_job(const Session& session, Config config, int n_pes,
                                          const Workload& workload);
 

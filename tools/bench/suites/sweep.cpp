@@ -1,4 +1,4 @@
-// scree-bench sweep: varies one setting after another, and keeps a value only if it clearly wins.
+// scree-bench sweep varies one setting after another, and keeps a value only if it clearly wins.
 #include "tools/bench/report/findings.hpp"
 #include "tools/bench/report/format.hpp"
 #include "tools/bench/suites/suites.hpp"
@@ -6,7 +6,7 @@
 namespace scree::bench {
 namespace {
 
-/// A setting, with its values as whole numbers: bytes, nanoseconds or rails.
+/// This is a setting, with its values as whole numbers: bytes, nanoseconds or rails.
 struct Knob {
   const char *name, *title, *key;
   Unit unit;
@@ -38,7 +38,8 @@ std::vector<Knob> knobs() {
           knob_for<&Config::rails>("rails", "rails", "rails", Unit::count, {1, 2, 4, 8})};
 }
 
-/// Collective. Why the rings and buffers might not fit, if that is so. It assumes one machine for all PEs.
+/// Collective. Says why the rings and buffers might not fit, if that is so. It assumes one machine for all
+/// PEs.
 std::string lack_of_memory(Runtime& rt, const Config& config) {
   const u64 pes = rt.n_pes(), buffers = 5 * pes + 80;
   const u64 bytes =

@@ -1,4 +1,4 @@
-// Where a Topology comes from.
+// Says where a Topology comes from.
 #pragma once
 
 #include "tools/topo/model/topology.hpp"
@@ -9,7 +9,7 @@ namespace scree::detail::topo {
 /// This machine, through hwloc and, if it is there, NVML.
 Topology discover();
 
-/// A saved machine, in either format. Throws InputError with the line and the cause.
+/// Reads a saved machine, in either format. Throws InputError with the line and the cause.
 Topology read_topology(const TextFile& file);
 
 }  // namespace scree::detail::topo

@@ -34,7 +34,7 @@ std::string bus_id_of(hwloc_obj_t device) {
   return bus_id_text(pci.domain, pci.bus, pci.dev, pci.func);
 }
 
-/// From the first of a PCI device's OS devices that has it, or else from the device.
+/// Asks the OS devices of a PCI device in turn, and then the device itself.
 std::string info_of(hwloc_obj_t device, const char* key) {
   for (hwloc_obj_t child = device->io_first_child; child != nullptr; child = child->next_sibling) {
     if (const char* value = hwloc_obj_get_info_by_name(child, key)) return printable(value);
@@ -51,7 +51,7 @@ bool driver_lists(hwloc_obj_t device) {
   return false;
 }
 
-/// The RDMA device if there is one, as nvidia-smi and UCX name it, or else the interface.
+/// Returns the RDMA device if there is one, as nvidia-smi and UCX name it, or else the interface.
 std::string nic_name(hwloc_obj_t device) {
   std::string name = bus_id_of(device);
   for (hwloc_obj_t child = device->io_first_child; child != nullptr; child = child->next_sibling) {
@@ -68,7 +68,7 @@ Path path_between(const HwlocTree& tree, hwloc_obj_t a, hwloc_obj_t b) {
     int up_from_b = 1;
     for (hwloc_obj_t above = b->parent; above != nullptr; above = above->parent, ++up_from_b) {
       if (above != bridge) continue;
-      if (bridge->parent->type != HWLOC_OBJ_BRIDGE) return Path::phb;  // the topmost is the host bridge
+      if (bridge->parent->type != HWLOC_OBJ_BRIDGE) return Path::phb;  // The topmost is the host bridge.
       // A switch shows as two levels of bridges: its upstream port, and its downstream ports.
       return std::max(up_from_a, up_from_b) <= 2 ? Path::pix : Path::pxb;
     }
@@ -175,7 +175,7 @@ void find_surroundings(const HwlocTree& tree, Topology& machine) {
   for (int a = 0; a < machine.size(); ++a) {
     Gpu& gpu = machine.gpus[a];
     gpu.to_nic.assign(nics.size(), Path::unknown);
-    if (gpus[a] == nullptr) continue;  // a container or WSL may hide the PCI bus
+    if (gpus[a] == nullptr) continue;  // A container or WSL may hide the PCI bus.
     hwloc_obj_t home = hwloc_get_non_io_ancestor_obj(tree.get(), gpus[a]);
     gpu.cpus = ids_in(home->cpuset);
     gpu.numa_nodes = ids_in(home->nodeset);

@@ -24,8 +24,8 @@ bool load_document(const HwlocTree& tree, const std::string& document) {
          hwloc_topology_load(tree.get()) == 0;
 }
 
-/// What hwloc has against a document, if anything. It gives its reasons only on standard error, and meets
-/// some contradictions with an assertion, so a child process goes first.
+/// Returns what hwloc has against a document, if anything. It gives its reasons only on standard error, and
+/// meets some contradictions with an assertion, so a child process goes first.
 std::optional<std::string> objection_to(const std::string& document) {
   constexpr std::string_view kLoaded = "\nloaded";
   const Descriptor log(memfd_create("hwloc", MFD_CLOEXEC));
@@ -48,14 +48,14 @@ std::optional<std::string> objection_to(const std::string& document) {
   return std::string(trimmed(printable(said)));
 }
 
-/// "3.0" from <topology version="3.0">.
+/// Returns "3.0" for <topology version="3.0">.
 std::string_view format_version(std::string_view root) {
   const std::string_view tag = root.substr(0, root.find('>'));
   const std::string_view value = tag.substr(tag.find_first_of("\"'") + 1);
   return value.substr(0, value.find_first_not_of("0123456789."));
 }
 
-/// hwloc keeps quiet about this one.
+/// hwloc refuses an unknown type of object without saying so.
 void refuse_unknown_types(const TextFile& file, std::string_view rest) {
   constexpr std::string_view kStart = "<object type=\"";
   for (std::size_t at = 0; (at = rest.find(kStart)) != std::string_view::npos;) {

@@ -1,5 +1,5 @@
-// The few parts of NVML's binary interface that Scree uses, so that it builds without nvml.h. The functions
-// are never linked to: their declarations give dlsym its types.
+// These are the few parts of NVML's binary interface that Scree uses, so that it builds without nvml.h. The
+// functions are never linked to: their declarations give dlsym its types.
 #pragma once
 
 namespace scree::detail::nvml {

@@ -47,7 +47,7 @@ class Nvml {
 
  private:
   struct Ends {
-    std::map<std::string, int> at;  // by bus id
+    std::map<std::string, int> at;  // This counts the links that end at each bus id.
     int at_switches = 0;
   };
 
@@ -67,7 +67,8 @@ class Nvml {
     if (status != nvml::kSuccess) throw Error("NVML failed: " + reason(status));
   }
 
-  /// By bus id, and so in PCI order. A scheduler keeps other jobs' GPUs from NVML as it does from CUDA.
+  /// The devices are sorted by bus id, and so in PCI order. A scheduler keeps other jobs' GPUs from NVML as
+  /// it does from CUDA.
   std::map<std::string, nvml::Device*> usable_devices(std::vector<std::string>& notes) const {
     unsigned count = 0;
     check(NVML(nvmlDeviceGetCount_v2, &count));
@@ -93,7 +94,7 @@ class Nvml {
     Gpu gpu;
     gpu.model = model;
     gpu.uuid = uuid;
-    unsigned room = 0;  // which is enough only for no processes
+    unsigned room = 0;  // This is too little if there is any process.
     gpu.in_use =
         NVML(nvmlDeviceGetComputeRunningProcesses_v3, device, &room, nullptr) == nvml::kInsufficientSize;
     return gpu;

@@ -46,7 +46,7 @@ bool is_self(std::string_view word) { return word == "X" || word == "x"; }
 std::optional<Connection> parse_connection(std::string_view word) {
   if (const int links = number_after("nv", word).value_or(0); links > 0) return Connection{links};
   const std::string name = lower_case(word);
-  if (name == "soc") return Connection{0, Path::sys};  // as older drivers call it
+  if (name == "soc") return Connection{0, Path::sys};  // Older drivers call it that.
   for (std::size_t path = 0; path < kPathNames.size(); ++path) {
     if (name == lower_case(kPathNames[path])) return Connection{0, static_cast<Path>(path)};
   }
@@ -103,7 +103,7 @@ class TableReader {
   struct Column {
     std::string_view title;
     bool is_gpu;
-    int index;  // in the machine's GPUs or NICs
+    int index;  // It points into the machine's GPUs or NICs.
   };
 
   bool has_row(int gpu) const { return !machine_.gpus[gpu].to_gpu.empty(); }
@@ -146,7 +146,7 @@ class TableReader {
     const std::optional<int> id = gpu_id(words[0]);
     if (!id) return;
     const bool rows_are_due = rows_read_ < machine_.size();
-    if (!rows_are_due && !is_self(words[1]) && !parse_connection(words[1])) return;  // prose
+    if (!rows_are_due && !is_self(words[1]) && !parse_connection(words[1])) return;  // This is prose.
     if (columns_.empty()) file_.fail(words[0], "a row, but no header (GPU0 GPU1 ...) above it");
     const std::optional<int> gpu = machine_.index_of(*id);
     if (!gpu) file_.fail(words[0], words[0], " has a row but no column");
@@ -156,7 +156,7 @@ class TableReader {
     ++rows_read_;
   }
 
-  /// From the legend's "NIC0: mlx5_0".
+  /// Takes a NIC's name from a line of the legend, such as "NIC0: mlx5_0".
   void name_nic(std::string_view title, std::string_view name) {
     for (const Column& column : columns_) {
       if (!column.is_gpu && column.title == title) machine_.nics[column.index] = printable(name);
@@ -189,7 +189,7 @@ class TableReader {
     }
   }
 
-  /// False if the row of `to` says otherwise.
+  /// Returns false if the row of `to` says otherwise.
   bool connect(int from, int to, const Connection& connection) {
     Connection& forth = machine_.gpus[from].to_gpu[to] = connection;
     if (!has_row(to)) return true;

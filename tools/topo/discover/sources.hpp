@@ -1,4 +1,5 @@
-// The sources from which discovery.cpp puts a Topology together. Those that read a file throw InputError.
+// These are the sources from which discovery.cpp puts a Topology together. Those that read a file throw
+// InputError.
 #pragma once
 
 #include "tools/topo/discover/discovery.hpp"

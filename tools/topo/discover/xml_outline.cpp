@@ -7,7 +7,7 @@ namespace {
 /// hwloc reads elements by recursion. A real machine takes about twenty levels.
 constexpr std::size_t kMaxDepth = 200;
 
-/// The tag or comment at the start of `rest`.
+/// Returns the tag or comment at the start of `rest`.
 std::string_view next_tag(const TextFile& file, std::string_view rest) {
   if (rest.starts_with("<!--")) {
     const std::size_t end = rest.find("-->");

@@ -16,7 +16,7 @@ Shape parse_shape(std::string_view name) {
   std::erase_if(letters, [](char c) { return c == '-' || c == '_' || c == ' '; });
   if (letters == "ring") return Shape::ring;
   if (letters == "tree") return Shape::tree;
-  if (letters == "alltoall" || letters == "all") return Shape::all_to_all;  // MAPA's job files say "all"
+  if (letters == "alltoall" || letters == "all") return Shape::all_to_all;  // MAPA's job files say "all".
   throw InputError(text("expected the pattern ring, tree or all-to-all, but found ", excerpt(name)));
 }
 

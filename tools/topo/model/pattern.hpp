@@ -1,4 +1,4 @@
-// Which PEs of a job talk to which.
+// Says which PEs of a job talk to which.
 #pragma once
 
 #include <string_view>
@@ -9,7 +9,7 @@ namespace scree::detail::topo {
 enum class Shape { ring, tree, all_to_all, traffic };
 
 const char* name_of(Shape shape);
-/// Any but `traffic`. Throws InputError.
+/// Reads any shape but `traffic`. Throws InputError.
 Shape parse_shape(std::string_view name);
 
 struct Pattern {
@@ -20,7 +20,7 @@ struct Pattern {
 
   /// In a tree, PE k's parent is PE (k - 1) / 2. A ring of two has one edge, of weight 2.
   static Pattern of(Shape shape, int pes);
-  /// From the bytes that each PE sent to each. The busiest pair has weight 1.
+  /// Weighs each pair by the bytes that its PEs sent to each other. The busiest pair has weight 1.
   static Pattern of_traffic(const std::vector<std::vector<double>>& bytes);
 
   Shape shape;

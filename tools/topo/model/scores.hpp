@@ -1,4 +1,4 @@
-// MAPA's three scores of a job on a machine, in GB/s (Ranganath et al., SC21).
+// These are MAPA's three scores of a job on a machine, in GB/s (Ranganath et al., SC21).
 #pragma once
 
 #include <bit>
@@ -10,7 +10,7 @@ namespace scree::detail::topo {
 
 /// Bit k stands for the GPU with index k.
 using GpuSet = u64;
-/// The index of each PE's GPU.
+/// An embedding has the index of each PE's GPU.
 using Embedding = std::span<const int>;
 
 constexpr GpuSet only(int gpu) { return GpuSet{1} << gpu; }
@@ -18,15 +18,15 @@ constexpr GpuSet first_gpus(int count) { return count == kMaxGpus ? ~GpuSet{0} :
 GpuSet set_of(Embedding gpus);
 std::vector<int> members_of(GpuSet set);
 
-/// The weighted sum over the pattern's edges.
+/// Returns the weighted sum over the pattern's edges.
 double aggregate_bandwidth(const Topology& machine, const Pattern& pattern, Embedding gpus);
-/// The sum of the NVLinks among the GPUs that stay free.
+/// Returns the sum of the NVLinks among the GPUs that stay free.
 double preserved_bandwidth(const Topology& machine, GpuSet still_free);
 
-/// MAPA's regression on the numbers of double-NVLink, single-NVLink and PCIe edges in use.
+/// These apply MAPA's regression to the numbers of double-NVLink, single-NVLink and PCIe edges in use.
 double regression(int doubles, int singles, int pcie);
 double regression(const Topology& machine, const Pattern& pattern, Embedding gpus);
-/// Why the regression is not to be trusted for this pattern on GPUs from `among`; null if it is.
+/// Says why the regression is not to be trusted for this pattern on GPUs from `among`, or returns null.
 const char* regression_obstacle(const Topology& machine, const Pattern& pattern, GpuSet among);
 
 }  // namespace scree::detail::topo

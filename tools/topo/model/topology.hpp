@@ -1,4 +1,4 @@
-// A machine's GPUs, NICs and NUMA nodes, and how they are connected.
+// Defines a machine's GPUs, NICs and NUMA nodes, and how they are connected.
 #pragma once
 
 #include <array>
@@ -10,8 +10,9 @@ namespace scree::detail::topo {
 
 inline constexpr int kMaxGpus = 64, kMaxNics = 1024;
 
-/// How far apart two devices are on PCIe, nearest first, in nvidia-smi's terms. That program prints an
-/// NVLink in place of the path, and a pair of which nothing is known is a better bet than a distant one.
+/// A path says how far apart two devices are on PCIe, nearest first, in nvidia-smi's terms. That program
+/// prints an NVLink in place of the path, and a pair of which nothing is known is a better bet than a distant
+/// one.
 enum class Path { pix, pxb, phb, node, unknown, sys };
 inline constexpr std::array kPathNames = {"PIX", "PXB", "PHB", "NODE", "N/A", "SYS"};
 inline const char* name_of(Path path) { return kPathNames[static_cast<int>(path)]; }
@@ -20,17 +21,17 @@ struct Connection {
   int nvlinks = 0;
   Path path = Path::unknown;
 
-  /// In GB/s, as MAPA weighs it whatever the generation.
+  /// Returns GB/s, as MAPA weighs a link whatever its generation.
   int bandwidth() const { return nvlinks > 0 ? 25 * nvlinks : 10; }
   std::string name() const { return nvlinks > 0 ? text("NV", nvlinks) : name_of(path); }
 };
 
 /// What the source does not say is empty.
 struct Gpu {
-  int id = 0;  // as nvidia-smi numbers it, which is in PCI order
+  int id = 0;  // This is nvidia-smi's number, which is in PCI order.
   std::string model, bus_id, uuid;
   IdList cpus, numa_nodes;
-  bool in_use = false;  // a process computes on it
+  bool in_use = false;  // A process computes on it.
   std::vector<Connection> to_gpu;
   std::vector<Path> to_nic;
 };
@@ -42,9 +43,9 @@ struct NumaNode {
 
 /// Code refers to a GPU by its index in `gpus`. That differs from its id where a file leaves GPUs out.
 struct Topology {
-  std::string source;     // a file, or this machine
-  std::string driver;     // its version, if NVML answered
-  std::vector<Gpu> gpus;  // by ascending id
+  std::string source;     // It names a file, or this machine.
+  std::string driver;     // This is its version, if NVML answered.
+  std::vector<Gpu> gpus;  // Their ids ascend.
   std::vector<std::string> nics;
   std::vector<NumaNode> numa_nodes;
   std::vector<std::string> notes;

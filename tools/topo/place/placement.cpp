@@ -7,7 +7,7 @@
 namespace scree::detail::topo {
 namespace {
 
-/// The lowest `count` free GPUs of which no two are farther apart than `farthest`; none if there are too few.
+/// Returns the lowest `count` free GPUs of which no two are farther apart than `farthest`, or else none.
 GpuSet lowest_within(const Topology& machine, GpuSet free, int count, Path farthest) {
   for (; free != 0; free &= free - 1) {
     std::vector<int> group;
@@ -20,7 +20,7 @@ GpuSet lowest_within(const Topology& machine, GpuSet free, int count, Path farth
   return 0;
 }
 
-/// The GPUs among which a policy searches. The first two leave only the order open.
+/// Returns the GPUs among which a policy searches. The first two leave only the order open.
 GpuSet candidates_for(Policy policy, const Topology& machine, GpuSet free, int count) {
   if (policy == Policy::greedy || policy == Policy::preserve) return free;
   if (policy == Policy::topo_aware) {

@@ -1,4 +1,4 @@
-// MAPA's policies for choosing a job's GPUs on a shared machine.
+// MAPA's policies choose a job's GPUs on a shared machine.
 #pragma once
 
 #include "tools/topo/model/scores.hpp"
@@ -15,13 +15,13 @@ Policy parse_policy(std::string_view name);
 
 struct Demand {
   Pattern pattern;
-  bool sensitive = true;  // to bandwidth
+  bool sensitive = true;  // The job's speed depends on bandwidth.
 };
 
 struct Placement {
-  std::vector<int> gpus;  // the index of each PE's
+  std::vector<int> gpus;  // Each PE has the GPU with this index.
   double aggregate = 0, preserved = 0, predicted = 0;
-  bool by_regression = false;  // otherwise `predicted` is the aggregate
+  bool by_regression = false;  // If not, `predicted` is the aggregate.
   bool optimal = true;
   std::vector<std::string> notes;
 };

@@ -7,8 +7,8 @@ namespace {
 
 constexpr u32 without(u32 set, int member) { return set & ~(1U << member); }
 
-/// How many of the PEs below a root are on its left. Levels fill from the left, so the size of a tree settles
-/// its shape, and equal sets have equal answers wherever in the tree they are.
+/// Returns how many of the PEs below a root are on its left. Levels fill from the left, so the size of a tree
+/// settles its shape, and equal sets have equal answers wherever in the tree they are.
 int left_part(int below) {
   const int half_last_level = static_cast<int>(std::bit_floor(below + 1U)) / 2;
   return below == 0 ? 0 : std::min(2 * half_last_level - 1, below - (half_last_level - 1));

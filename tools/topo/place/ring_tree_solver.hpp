@@ -1,4 +1,4 @@
-// The ring or tree with the highest aggregate bandwidth on each set of GPUs. Sets share their subsets'
+// Finds the ring or tree with the highest aggregate bandwidth on each set of GPUs. Sets share their subsets'
 // answers, so that all the sets of 16 GPUs take a fraction of a second where their orders would take hours.
 #pragma once
 
@@ -18,17 +18,18 @@ class RingTreeSolver {
 
  private:
   struct Best {
-    int bandwidth = -1;  // not yet known
+    int bandwidth = -1;  // It is -1 until it is known.
     u32 choice = 0;
   };
 
-  /// A path from `from` through all of `set`, that ends at the lowest of it. The choice is the next stop.
+  /// Finds a path from `from` through all of `set`, that ends at the lowest of it. The choice is the next
+  /// stop.
   Best path(u32 set, int from);
-  /// A tree on `set` whose root is joined to `parent`. The choice is that root.
+  /// Finds a tree on `set` whose root is joined to `parent`. The choice is that root.
   Best subtree(u32 set, int parent);
-  /// Apart, so that the look-up, which is most of the work, can be inlined.
+  /// This is kept apart, so that the look-up, which is most of the work, can be inlined.
   [[gnu::noinline]] Best solve_subtree(u32 set, int parent);
-  /// The two subtrees under `root`, which share `set`. The choice is the left one's part.
+  /// Finds the two subtrees under `root`, which share `set`. The choice is the left one's part.
   Best subtrees(u32 set, int root);
   void lay_out_tree(u32 set, int root, std::size_t pe, std::vector<int>& gpus);
 
@@ -38,8 +39,8 @@ class RingTreeSolver {
   const Topology& machine_;
   std::vector<int> candidates_;
   Shape shape_;
-  std::vector<Best> by_gpu_;   // of path() or subtree()
-  std::vector<Best> by_part_;  // of subtrees()
+  std::vector<Best> by_gpu_;   // This keeps the answers of path() or subtree().
+  std::vector<Best> by_part_;  // This keeps the answers of subtrees().
 };
 
 }  // namespace scree::detail::topo

@@ -10,7 +10,7 @@
 namespace scree::detail::topo {
 namespace {
 
-/// How many edges a search may look at. It counts work, not time, so that its answer is the same everywhere.
+/// A search may look at so many edges. It counts work, not time, so that its answer is the same everywhere.
 constexpr double kBudget = 4e7;
 
 using Rank = std::array<double, 3>;
@@ -22,7 +22,7 @@ class Search {
     for (const int gpu : candidates_)
       lost_with_[gpu] =
           preserved_bandwidth(machine, candidates) - preserved_bandwidth(machine, candidates ^ only(gpu));
-    consider(std::span(candidates_).first(pattern.pes));  // the lowest ids win a tie
+    consider(std::span(candidates_).first(pattern.pes));  // The lowest ids win a tie.
   }
 
   Found run() && {
@@ -66,7 +66,8 @@ class Search {
     return static_cast<double>(4 + pattern_.edges.size() + pairs);
   }
 
-  /// The preserved bandwidth, less that of all candidates. Links within the job are lost once, not twice.
+  /// Returns the preserved bandwidth, less that of all candidates. Links within the job are lost once, not
+  /// twice.
   double change_in_preserved(Embedding gpus) const {
     double change = preserved_bandwidth(machine_, set_of(gpus));
     for (const int gpu : gpus) change -= lost_with_[gpu];
@@ -114,7 +115,7 @@ class Search {
     } while (order_matters() && std::next_permutation(gpus.begin(), gpus.end()));
   }
 
-  /// Iterated local search on an order of all candidates, whose first ones are the job's.
+  /// Runs an iterated local search on an order of all candidates, whose first ones are the job's.
   void climb() {
     std::mt19937 random;
     std::vector<int> base = candidates_;
@@ -160,7 +161,7 @@ class Search {
   const Pattern& pattern_;
   const Goal goal_;
   const std::vector<int> candidates_;
-  std::array<double, kMaxGpus> lost_with_{};  // each candidate's NVLinks to the others
+  std::array<double, kMaxGpus> lost_with_{};  // Each candidate has so much NVLink to the others.
   std::vector<int> best_;
   Rank best_rank_{};
 };

@@ -5,12 +5,12 @@
 
 namespace scree::detail::topo {
 
-/// The score to make highest, and those that break its ties.
+/// A goal names the score to make highest, and those that break its ties.
 enum class Goal { aggregate, aggregate_then_preserved, preserved_then_aggregate, regression_then_both };
 
 struct Found {
   std::vector<int> gpus;
-  /// False if there were too many embeddings to rule out a better one.
+  /// It is false if there were too many embeddings to rule out a better one.
   bool optimal;
 };
 

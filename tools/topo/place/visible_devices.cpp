@@ -39,7 +39,7 @@ GpuSet visible_gpus(const Topology& machine, const char* devices, const char* or
       throw InputError("CUDA_VISIBLE_DEVICES names a MIG instance, and only whole GPUs can be placed");
     const std::optional<int> gpu =
         name.starts_with("GPU-") ? gpu_with_uuid(machine, name) : gpu_with_number(machine, name, order);
-    if (!gpu) break;  // as CUDA does
+    if (!gpu) break;  // CUDA stops there too.
     visible |= only(*gpu);
   }
   return visible;
