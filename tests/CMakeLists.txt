@@ -125,7 +125,7 @@ scree_test(random cuda GPUSIM_SEED=10 ${random} --gtest_filter=*InThreads)
 scree_test(random.2 cuda GPUSIM_SEED=11 scree-run -n 2 ${random} --gtest_filter=*OnThisJob)
 
 test_program(program_tests apps/apps_test.cpp runtime/reports_test.cpp runtime/traffic_test.cpp tools/command_line_test.cpp
-  tools/run_test.cpp)
+  tools/output_test.cpp tools/run_test.cpp)
 test_program(uncaught_error runtime/uncaught_error.cpp)
 add_dependencies(program_tests uncaught_error)
 target_compile_definitions(program_tests PRIVATE UNCAUGHT_ERROR="$<TARGET_FILE:uncaught_error>")

@@ -19,8 +19,7 @@ struct Ranking {
   std::uint64_t distinct = 0;        // All PEs together have so many keys.
 };
 
-/// Collective. This is a sample sort: each PE ranks one range of keys. `keys` is ascending, and PEs may share
-/// keys.
+/// Collective. Each PE ranks one range, as in a sample sort. `keys` is ascending, and PEs may share keys.
 template <class Key>
 Ranking rank_keys(scree::Runtime& rt, const std::vector<Key>& keys) {
   constexpr std::size_t kSamplesPerPe = 64;

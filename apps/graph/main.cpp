@@ -72,11 +72,7 @@ struct Options {
 class Job {
  public:
   Job(scree::Runtime& rt, const app::Program& program, const Options& options)
-      : rt_(rt),
-        program_(program),
-        options_(options),
-        progress_(program.ticker()),
-        output_(rt, options.output, io::graph_inputs(options.file)) {}
+      : rt_(rt), program_(program), options_(options) {}
 
   app::Result run() {
     add("algorithm", options_.algorithm);
@@ -208,8 +204,8 @@ class Job {
   scree::Runtime& rt_;
   const app::Program& program_;
   const Options& options_;
-  app::Progress progress_;
-  io::OutputFile output_;
+  app::Progress progress_ = program_.ticker();
+  io::OutputFile output_{rt_, options_.output, io::graph_inputs(options_.file)};
   Edges edges_;  // They are kept for --verify.
   Graph graph_;
   uint64_t arcs_ = 0;  // The graph had so many as it was given.

@@ -7,8 +7,7 @@ namespace io {
 
 using Fields = std::vector<std::string_view>;
 
-/// Reads a whole number from 0 to 2^64 - 1. 7.0 and 1e+05 count too, where no digit can have been rounded
-/// away.
+/// Reads a whole number below 2^64. 7.0 and 1e+05 count too, where no digit can have been rounded away.
 std::optional<std::uint64_t> to_whole(std::string_view field);
 
 /// Whether it is a finite number in some dialect.

@@ -1,5 +1,4 @@
-// Reads lines of "FROM TO [WEIGHT]", as SNAP, KONECT, GAP, Graphalytics, NetworkX and spreadsheets write
-// them.
+// Reads "FROM TO [WEIGHT]" as SNAP, KONECT, GAP, Graphalytics, NetworkX and spreadsheets write it.
 #pragma once
 
 #include "io/graph_reader.hpp"

@@ -10,8 +10,8 @@ namespace io {
 struct GraphReader {
   GraphReader(scree::Runtime& runtime, const std::string& path, const GraphFileOptions& file_options);
 
-  /// Returns the fields of a line in a format that has neither empty fields nor quotes. They last until the
-  /// next call.
+  /// Splits a line of a format that has neither empty fields nor quotes. The result lasts until the next
+  /// call.
   const Fields& words(const Line& line);
   /// Refuses the line unless the field is a whole number.
   static std::uint64_t whole(const Line& line, std::string_view field, std::string_view what);
@@ -55,8 +55,7 @@ void read_edge_list(GraphReader& reader);
 void read_graphalytics(GraphReader& reader);
 void read_adjacency_list(GraphReader& reader);
 
-/// Returns the names that the file with `extension` may have beside a Graphalytics file; none for another
-/// file.
+/// Lists the names that the file with `extension` may have beside `path`, if that is a Graphalytics file.
 std::vector<std::string> graphalytics_names(const std::string& path, char extension);
 /// Collective. Returns the first of those names that PE 0 can see, or an empty string.
 std::string find_graphalytics_file(scree::Runtime& rt, const std::string& path, char extension);

@@ -68,8 +68,7 @@ struct MetisEvidence {
     }
   }
 
-  /// Counts the early arcs that lead to another row that was seen, or returns nothing if one lacks its
-  /// reverse.
+  /// Counts the early arcs that lead to another row that was seen, unless one lacks its reverse.
   std::optional<std::size_t> mutual_arcs() const {
     std::size_t count = 0;
     for (const auto& [from, to] : early_arcs) {

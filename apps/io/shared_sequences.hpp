@@ -14,8 +14,7 @@ class SharedSequences {
   SharedSequences(scree::Runtime& rt, const std::vector<std::string>& paths, std::size_t window,
                   ReadOptions options);
 
-  /// Collective. Returns this PE's piece of the next turn, with kNoBase between its parts, or nothing at the
-  /// end.
+  /// Collective. Returns this PE's next piece, with kNoBase between its parts, or nothing at the end.
   std::optional<std::vector<Base>> next_turn();
 
   /// Collective. These count the files that have been read to their end.

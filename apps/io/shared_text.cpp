@@ -1,6 +1,5 @@
 #include "io/shared_text.hpp"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -67,21 +66,16 @@ void SharedText::open_on_every_pe() {
   if (size_ == 0 || !rt_.broadcast(stream_ && stream_->is_plain(), 0)) return;
   offset_ = rt_.broadcast(stream_ ? stream_->mark_bytes() : 0, 0);
   app::together(rt_, [&] {
-    file_ = Descriptor(open(path_.c_str(), O_RDONLY | O_CLOEXEC));
+    file_ = scree::detail::open_input(path_);
     if (!file_) throw app::BadInput(path_ + ": " + system_cause());
   });
 }
 
 std::string SharedText::read_at(std::uint64_t offset, std::uint64_t bytes) const {
-  std::string text(std::min(bytes, size_ - offset), '\0');
-  for (std::size_t done = 0; done < text.size();) {
-    const ssize_t got =
-        TEMP_FAILURE_RETRY(pread(file_.get(), &text[done], text.size() - done, offset + done));
-    if (got <= 0)
-      throw app::BadInput(path_ + ": " + (got == 0 ? "the file shrank while it was read" : system_cause()));
-    done += got;
-  }
-  return text;
+  bytes = std::min(bytes, size_ - offset);
+  std::optional<std::string> text = file_.read(bytes, static_cast<off_t>(offset));
+  if (text && text->size() == bytes) return std::move(*text);
+  throw app::BadInput(path_ + ": " + (text ? "the file shrank while it was read" : system_cause()));
 }
 
 /// Returns the first start of a line at or after `offset`. It gives up in a line that is too long, which its

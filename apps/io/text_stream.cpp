@@ -1,6 +1,5 @@
 #include "io/text_stream.hpp"
 
-#include <fcntl.h>
 #include <zlib.h>
 
 #include "common/failure.hpp"
@@ -93,9 +92,7 @@ class TextStream::Gunzip {
   bool between_members_ = false;
 };
 
-TextStream::TextStream(std::string path)
-    : path_(std::move(path)),
-      file_(path_ == "-" ? dup(STDIN_FILENO) : open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
+TextStream::TextStream(std::string path) : path_(std::move(path)), file_(scree::detail::open_input(path_)) {
   if (!file_) throw BadInput(path_ + ": " + system_cause());
   ahead_ = read_file();
   if (ahead_.starts_with(kGzipStart)) {
@@ -122,16 +119,9 @@ void TextStream::refuse_unless_text() const {
 
 /// Returns a whole block unless the file ends, however a pipe's writer cuts it up.
 std::string TextStream::read_file() {
-  std::string block(kBlockBytes, '\0');
-  std::size_t size = 0;
-  while (size < block.size()) {
-    const ssize_t got = TEMP_FAILURE_RETRY(::read(file_.get(), &block[size], block.size() - size));
-    if (got < 0) throw BadInput(path_ + ": " + system_cause());
-    if (got == 0) break;
-    size += got;
-  }
-  block.resize(size);
-  return block;
+  std::optional<std::string> block = file_.read(kBlockBytes);
+  if (!block) throw BadInput(path_ + ": " + system_cause());
+  return std::move(*block);
 }
 
 std::string TextStream::read_bytes() {

@@ -41,13 +41,7 @@ uint64_t n50_of(std::vector<uint64_t> lengths, uint64_t total) {
 class Job {
  public:
   Job(scree::Runtime& rt, const app::Program& program, const Options& options)
-      : rt_(rt),
-        program_(program),
-        options_(options),
-        k_(static_cast<unsigned>(options.k)),
-        progress_(program.ticker()),
-        output_(rt, options.output.empty() && !program.json() ? "-" : options.output, options.files),
-        serial_(rt, k_, options.least_count) {}
+      : rt_(rt), program_(program), options_(options) {}
 
   app::Result run() {
     std::vector<Entry> entries = count();
@@ -124,10 +118,11 @@ class Job {
   scree::Runtime& rt_;
   const app::Program& program_;
   const Options& options_;
-  unsigned k_;
-  app::Progress progress_;
-  io::OutputFile output_;
-  SerialCounts serial_;
+  unsigned k_ = static_cast<unsigned>(options_.k);
+  app::Progress progress_ = program_.ticker();
+  io::OutputFile output_{rt_, options_.output.empty() && !program_.json() ? "-" : options_.output,
+                         options_.files};
+  SerialCounts serial_{rt_, k_, options_.least_count};
   app::Result result_;
 };
 

@@ -19,8 +19,7 @@ SCREE_FN inline int owner_of(Kmer kmer, int n_pes) {
   return static_cast<int>((kmer.hash() >> 32) * n_pes >> 32);
 }
 
-/// This is a handle on this PE's part, for kernels and handlers. It has open addressing, and never removes a
-/// key.
+/// Kernels and handlers reach this PE's part through this. It has open addressing, and never removes a key.
 struct TableRef {
   /// Each half has 63 bits of the k-mer under a set top bit, or is 0 while it is free.
   struct Slot {

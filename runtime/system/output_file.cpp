@@ -1,6 +1,5 @@
 #include "runtime/system/output_file.hpp"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <fstream>

@@ -1,4 +1,6 @@
 // scree-kmer as a program. The Results tests run on whichever backend SCREE_BACKEND names.
+#include <sys/resource.h>
+
 #include <random>
 
 #include "common/failure.hpp"
@@ -109,6 +111,21 @@ TEST_F(KmerProgram, RefusesOnce) {
   expect_refusal("scree-kmer count good -k 64", "from 1 to 63");
   expect_refusal("scree-kmer count good absent", "scree-kmer: absent: No such file");
   expect_refusal("scree-kmer count good bad", "scree-kmer: bad:3: ");
+}
+
+TEST_F(KmerProgram, BasesThatDoNotFitAreAFailureThatAllPesShare) {
+  Runtime rt;
+  kmer::Table table(rt);
+  const std::vector<kmer::Base> bases(2 << 20, io::kNoBase);
+  // The table grows now, so that the next call allocates only for its bases. Those fit in no memory that is
+  // free.
+  table.count(std::vector(bases.size() * 3 / 4, io::kNoBase), 3);
+  rlimit before{};
+  getrlimit(RLIMIT_DATA, &before);
+  const rlimit none{1, before.rlim_max};
+  setrlimit(RLIMIT_DATA, &none);
+  EXPECT_THROW(table.count(bases, 3), app::Failure);
+  setrlimit(RLIMIT_DATA, &before);
 }
 
 TEST(KmerTable, AFullTableCountsWhatItRefuses) {

@@ -29,7 +29,10 @@ checksum=$("${gups[@]}" | grep -o '"checksum": *"[0-9]*"')
 
 # expect_transport_works NAME runs the conformance suite and two apps.
 expect_transport_works() {
-  expect 0 "PASSED  ] 12 tests" "$build/tests/unit_tests" --gtest_filter="*/$1_*"
+  local suite=("$build/tests/unit_tests" --gtest_filter="*/$1_*") listed
+  # Every test that is listed must pass, so a skip fails. So does an empty list.
+  listed=$("${suite[@]}" --gtest_list_tests | grep -c '^  ')
+  expect 0 "PASSED  ] $listed tests" "${suite[@]}"
   for pes in 1 2 3; do
     expect 0 "$checksum" env "SCREE_TRANSPORT=$1" "SCREE_LOOPBACK=$((pes == 1))" scree-run -n "$pes" "${gups[@]}"
   done

@@ -1,4 +1,6 @@
 // Users' own kernels and streams, and the ways in which other libraries are reported to hang.
+#include <atomic>
+
 #include "tests/support/helpers.hpp"
 
 namespace scree::test {
@@ -65,18 +67,29 @@ TEST_F(Cuda, ThousandsOfQueuedLaunches) {
   EXPECT_TRUE(holds(table, Scatter::expected(101, rt.n_pes(), 9000)));
 }
 
-/// Runs `disturb` while this PE's kernel is blocked, because the last PE has not yet opened the epoch.
+/// Runs `disturb` while this PE's kernel is blocked, because the last PE has not yet opened the epoch. A
+/// single PE has no one to be late, so its proxy is held up instead.
 template <class Disturb>
-void while_a_sender_waits(const Config& config, Disturb disturb) {
+void while_a_sender_waits(Config config, Disturb disturb) {
+  const bool alone = Runtime(config).n_pes() == 1;
+  std::atomic<bool> held_up = false;
+  if (alone) {
+    config.flush_timeout = 1h;  // Otherwise a buffer could leave before the policy is asked.
+    config.flush_policy = [&](const BufferState& /*buffer*/) {
+      if (!held_up.exchange(true)) std::this_thread::sleep_for(200ms);
+      return false;
+    };
+  }
   Runtime rt(config);
   const size_t n = 20'000;
   auto table = rt.array<uint64_t>(101);
   auto word = rt.buffer<uint64_t>(1);
-  if (rt.pe() == rt.n_pes() - 1) std::this_thread::sleep_for(200ms);
+  if (!alone && rt.pe() == rt.n_pes() - 1) std::this_thread::sleep_for(200ms);
   auto epoch = rt.epoch();
   scatter<<<n / 1024 + 1, 1024, 0, epoch.stream()>>>(epoch.context(), table.ref(), 0, n);
   disturb(epoch.stream(), word.data());
   epoch.finish();
+  EXPECT_EQ(held_up, alone);
   EXPECT_EQ(word.to_host()[0], 7U);
   EXPECT_TRUE(holds(table, Scatter::expected(101, rt.n_pes(), n)));
 }

@@ -121,32 +121,39 @@ TEST(Collectives, NobodyLeavesABarrierBeforeAllHaveEnteredIt) {
   EXPECT_GE(left, rt.all_reduce(entered, Op::max));
 }
 
+/// `odd` is 1 on the last PE, and 0 on the others.
+void expect_error(std::initializer_list<std::string> words, void (*call)(Runtime& rt, int odd)) {
+  Runtime rt;
+  EXPECT_TRUE(fails_with(words, [&] { call(rt, rt.pe() == last_pe(rt) ? 1 : 0); }));
+}
+
 TEST(Collectives, BadArgumentsOnOnePeAreAnErrorOnAll) {
-  const auto expect = [](std::initializer_list<std::string> words, auto call) {
-    Runtime rt;
-    EXPECT_TRUE(fails_with(words, [&] { call(rt, rt.pe() == last_pe(rt) ? 1 : 0); }));
-  };
-  expect({"broadcast()", "root PE -1"}, [](Runtime& rt, int odd) { rt.broadcast(1, -odd); });
-  expect({"gather()", "root PE 99"}, [](Runtime& rt, int odd) { rt.array<int>(9).gather(99 * odd); });
-  expect({"all_to_all()", "counts"},
-         [](Runtime& rt, int odd) { rt.all_to_all(std::vector<int>(), std::vector<int>(rt.n_pes() + odd)); });
-  expect({"all_to_all()", "add up"},
-         [](Runtime& rt, int odd) { rt.all_to_all(std::vector<int>(), std::vector<int>(rt.n_pes(), -odd)); });
-  if (Runtime().n_pes() == 1) return;
-  expect({"disagree", "barrier()", "all_gather()"},
-         [](Runtime& rt, int odd) { odd != 0 ? rt.barrier() : static_cast<void>(rt.all_gather(1)); });
-  expect({"disagree", "root 0", "root 1"}, [](Runtime& rt, int odd) { rt.broadcast(1, odd); });
-  expect({"disagree", "sum", "max"},
-         [](Runtime& rt, int odd) { rt.all_reduce(1, odd != 0 ? Op::sum : Op::max); });
-  expect({"disagree", "3 elements", "4 elements"},
-         [](Runtime& rt, int odd) { rt.all_reduce(std::vector<int>(3 + odd), Op::sum); });
-  expect({"disagree", "size of 100 ", "size of 101 "},
-         [](Runtime& rt, int odd) { rt.array<int>(100 + odd); });
-  expect({"disagree", "int32", "float"}, [](Runtime& rt, int odd) {
+  expect_error({"broadcast()", "root PE -1"}, [](Runtime& rt, int odd) { rt.broadcast(1, -odd); });
+  expect_error({"gather()", "root PE 99"}, [](Runtime& rt, int odd) { rt.array<int>(9).gather(99 * odd); });
+  expect_error({"all_to_all()", "counts"}, [](Runtime& rt, int odd) {
+    rt.all_to_all(std::vector<int>(), std::vector<int>(rt.n_pes() + odd));
+  });
+  expect_error({"all_to_all()", "add up"}, [](Runtime& rt, int odd) {
+    rt.all_to_all(std::vector<int>(), std::vector<int>(rt.n_pes(), -odd));
+  });
+}
+
+TEST(Collectives, PesThatDisagreeGetAnErrorOnAll) {
+  if (Runtime().n_pes() == 1) GTEST_SKIP() << "it takes two PEs";
+  expect_error({"disagree", "barrier()", "all_gather()"},
+               [](Runtime& rt, int odd) { odd != 0 ? rt.barrier() : static_cast<void>(rt.all_gather(1)); });
+  expect_error({"disagree", "root 0", "root 1"}, [](Runtime& rt, int odd) { rt.broadcast(1, odd); });
+  expect_error({"disagree", "sum", "max"},
+               [](Runtime& rt, int odd) { rt.all_reduce(1, odd != 0 ? Op::sum : Op::max); });
+  expect_error({"disagree", "3 elements", "4 elements"},
+               [](Runtime& rt, int odd) { rt.all_reduce(std::vector<int>(3 + odd), Op::sum); });
+  expect_error({"disagree", "size of 100 ", "size of 101 "},
+               [](Runtime& rt, int odd) { rt.array<int>(100 + odd); });
+  expect_error({"disagree", "int32", "float"}, [](Runtime& rt, int odd) {
     odd != 0 ? static_cast<void>(rt.array<int>(9)) : static_cast<void>(rt.array<float>(9));
   });
-  expect({"disagree", "block", "pages of 1"},
-         [](Runtime& rt, int odd) { rt.array<int>(9, odd != 0 ? Layout::cyclic() : Layout::block()); });
+  expect_error({"disagree", "block", "pages of 1"},
+               [](Runtime& rt, int odd) { rt.array<int>(9, odd != 0 ? Layout::cyclic() : Layout::block()); });
 }
 
 TEST(Arrays, StartZeroedAndCopyBothWays) {

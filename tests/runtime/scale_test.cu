@@ -13,15 +13,15 @@ rusage usage() {
 }
 
 /// Runs `work(10^7)` and `work(10^8)`. Each test has a process of its own, or an earlier peak would hide this
-/// one.
+/// one. The `bytes_held` that the test itself has taken earn no allowance.
 template <class Work>
-void expect_flat_memory(Work work) {
+void expect_flat_memory(Work work, size_t bytes_held = 0) {
   work(10'000'000);
   const long small = usage().ru_maxrss;
   work(100'000'000);
   const long large = usage().ru_maxrss;
   std::printf("peak memory: %ld KiB after 10^7 messages, %ld KiB after 10^8\n", small, large);
-  EXPECT_LE(large, small + small / 10);
+  EXPECT_LE(large, small + (small - static_cast<long>(bytes_held / 1024)) / 10);
 }
 
 TEST(Scale, MemoryDoesNotGrowWithUpdates) {
@@ -31,23 +31,40 @@ TEST(Scale, MemoryDoesNotGrowWithUpdates) {
   EXPECT_EQ(total(rt, table), 110'000'000U);
 }
 
-struct GatherIntoWindow {
-  Words table;
-  uint64_t* window;
+constexpr size_t kByteValues = 255;
+
+struct GatherBytes {
+  ArrayRef<uint8_t> table;
+  uint8_t* answers;
   SCREE_FN void operator()(Context<>& ctx, size_t i) const {
-    ctx.get_into(window + i % 1024, table, pick(table.size(), 0, i));
+    ctx.get_into(answers + i, table, pick(kByteValues, ctx.pe(), i));
+  }
+};
+
+/// Element k of the table holds k + 1, so a get that is lost leaves a 0 that no element has.
+struct CountWrongBytes {
+  const uint8_t* answers;
+  uint64_t* wrong;
+  SCREE_FN void operator()(Context<>& ctx, size_t i) const {
+    if (answers[i] != pick(kByteValues, ctx.pe(), i) + 1) atomic_add(wrong, 1);
   }
 };
 
 TEST(Scale, MemoryDoesNotGrowWithGets) {
   Runtime rt;
-  auto table = rt.array<uint64_t>(1000);
-  table.fill(5);
-  auto window = rt.buffer<uint64_t>(1024);
-  expect_flat_memory([&](uint64_t n) {
-    rt.for_each(n / rt.n_pes(), GatherIntoWindow{table.ref(), window.data()});
-  });
-  EXPECT_TRUE(same(window.to_host(), std::vector<uint64_t>(1024, 5)));
+  auto table = rt.array<uint8_t>(kByteValues);
+  std::vector<uint8_t> values(kByteValues);
+  std::iota(values.begin(), values.end(), 1);
+  table.local_from_host(own_part(table, values));
+  auto answers = rt.buffer<uint8_t>(100'000'000 / rt.n_pes());
+  auto wrong = rt.buffer<uint64_t>(1);
+  const auto gather = [&](uint64_t n) {
+    answers.fill(0);
+    rt.for_each(n / rt.n_pes(), GatherBytes{table.ref(), answers.data()});
+    rt.for_each(n / rt.n_pes(), CountWrongBytes{answers.data(), wrong.data()});
+  };
+  expect_flat_memory(gather, answers.size());
+  EXPECT_EQ(wrong.to_host()[0], 0U);
 }
 
 TEST(Scale, MemoryDoesNotGrowWithForwardedMessages) {

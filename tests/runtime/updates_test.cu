@@ -285,7 +285,7 @@ TEST(Aggregation, OffMakesABatchOfEachMessage) {
   EXPECT_EQ(rt.all_reduce(rt.stats().batches, Op::sum), 300U * rt.n_pes());
 }
 
-/// Keeps an epoch open until `done(stats)`; a test that never gets there is ended by its time limit.
+/// Keeps an epoch open until `done(stats)`, and fails if that takes far longer than it can.
 template <class Done>
 void scatter_until(Config config, Done done) {
   config.loopback = true;
@@ -293,8 +293,12 @@ void scatter_until(Config config, Done done) {
   auto table = rt.array<uint64_t>(100);
   auto epoch = rt.epoch();
   epoch.for_each(64, Scatter{table.ref()});
-  while (rt.all_reduce(static_cast<int>(done(rt.stats())), Op::min) == 0) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
+  Stats stats;
+  const auto ends = [&] { return done(stats = rt.stats()) || std::chrono::steady_clock::now() > deadline; };
+  while (rt.all_reduce(static_cast<int>(ends()), Op::min) == 0) {
   }
+  EXPECT_TRUE(done(stats)) << stats.messages << " messages went in " << stats.batches << " batches";
   epoch.finish();
   EXPECT_TRUE(holds(table, Scatter::expected(100, rt.n_pes(), 64)));
 }

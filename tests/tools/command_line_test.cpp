@@ -110,6 +110,28 @@ TEST(CommandLines, HelpAndVersionNeedNothingElse) {
   EXPECT_NE(printed_by("scree-bench --help --repeats 0 --html"), "");
 }
 
+TEST(CommandLines, ACountMeansTheSameEverywhere) {
+  for (const std::string count : {"1500", "1.5e3", "1500.0", "15E+2"}) {
+    EXPECT_EQ(json_from("scree-gups --json --log2-size 4 --updates " + count).at("updates"), 1500);
+    EXPECT_EQ(json_from("scree-kmeans --json -k 1 --generate blobs:" + count).at("points"), 1500);
+    EXPECT_EQ(json_from(kBench + "--quick --repeats 1 --size " + count).at("method").at("words_per_pe"),
+              1500);
+  }
+  EXPECT_EQ(printed_by("scree-run -n 0.2e1 echo x"), "x\nx\n");
+  EXPECT_EQ(json_from("scree-topo place --topology two --json --gpus 2.0").at("gpus").size(), 2U);
+}
+
+TEST(CommandLines, OnlyTheFirstRankOfAnyLauncherSpeaks) {
+  for (const std::string name : {" scree-gups", " scree-bench", " scree-check"}) {
+    for (const std::string rank : {"SCREE_PE=", "PMIX_RANK=", "SLURM_PROCID="}) {
+      EXPECT_EQ(shell(rank + "0" + name + " --nonsense").count("--nonsense"), 1U) << rank << name;
+      const Outcome other = shell(rank + "1" + name + " --version && " + rank + "1" + name + " --nonsense");
+      EXPECT_EQ(other.status, 2);
+      EXPECT_EQ(other.out + other.err, "") << rank << name;
+    }
+  }
+}
+
 TEST(CommandLines, ProgramsThatJoinNoJobSpeakOnEveryPe) {
   for (const std::string name : {"scree-run", "scree-topo"}) {
     EXPECT_NE(printed_by("SCREE_PE=1 " + name + " --version"), "");

@@ -7,7 +7,7 @@ set_target_properties(mock_nvml PROPERTIES
 
 test_program(topology_tests
   command_test.cpp hwloc_test.cpp locality_test.cpp placement_test.cpp real_files_test.cpp smi_test.cpp)
-target_link_libraries(topology_tests PRIVATE scree_topology)
+target_link_libraries(topology_tests PRIVATE scree_topology scree_dependency::hwloc)
 add_dependencies(topology_tests mock_nvml scree-run scree-topo)
 target_compile_definitions(topology_tests PRIVATE
   MOCK_NVML_DIR="$<TARGET_FILE_DIR:mock_nvml>" REAL_TOPOLOGIES="${PROJECT_SOURCE_DIR}/../shared/data/topologies")

@@ -1,4 +1,6 @@
 // Output of real machines, which is not part of the project.
+#include <hwloc.h>
+
 #include "tests/topology/machines.hpp"
 
 namespace scree::detail::topo {
@@ -44,15 +46,26 @@ TEST_F(RealFiles, Power8HasEachGpuOnceAndNoLinkThroughItsCpus) {
       "2: SYS SYS X NV2 [1] [80-81,88-89,96-97,104-105]\n3: SYS SYS NV2 X [1] [80-81,88-89,96-97,104-105]\n");
 }
 
-TEST_F(RealFiles, Version3ReadsOrSaysThatHwlocIsTooOld) {
-  try {
-    const Topology machine = read("hwloc3-pcie-1gpu.xml");
-    ASSERT_EQ(machine.size(), 1);
-    EXPECT_EQ(machine.gpus[0].model, "Tesla K40m");
-    EXPECT_EQ(machine.nics, (std::vector<std::string>{"eth0", "eth1", "mlx5_0"}));
-  } catch (const InputError& error) {
-    EXPECT_HAS(error.what(), "is too old for XML of version 3.0");
+/// Asks hwloc itself, so that Scree's answer can be wrong either way.
+bool hwloc_loads(const char* path) {
+  hwloc_topology_t tree = nullptr;
+  hwloc_topology_init(&tree);
+  const bool loaded = hwloc_topology_set_xml(tree, path) == 0 && hwloc_topology_load(tree) == 0;
+  hwloc_topology_destroy(tree);
+  return loaded;
+}
+
+TEST_F(RealFiles, Version3IsReadExactlyIfHwlocKnowsIt) {
+  constexpr const char* kPath = REAL_TOPOLOGIES "/hwloc3-pcie-1gpu.xml";
+  const TextFile file = TextFile::read(kPath);
+  if (!hwloc_loads(kPath)) {
+    EXPECT_HAS(refusal_of(file.content()), "is too old for XML of version 3.0");
+    return;
   }
+  const Topology machine = read_topology(file);
+  ASSERT_EQ(machine.size(), 1);
+  EXPECT_EQ(machine.gpus[0].model, "Tesla K40m");
+  EXPECT_EQ(machine.nics, (std::vector<std::string>{"eth0", "eth1", "mlx5_0"}));
 }
 
 }  // namespace

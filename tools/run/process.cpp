@@ -1,6 +1,5 @@
 #include "tools/run/process.hpp"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>

@@ -1,22 +1,19 @@
 #include "tools/topo/text_file.hpp"
 
 #include <algorithm>
-#include <cstring>
+
+#include "runtime/system/descriptor.hpp"
 
 namespace scree::detail::topo {
 
 TextFile TextFile::read(const std::string& path) {
   const std::string name = path == "-" ? "standard input" : path;
-  const auto close = [](FILE* file) { return file == stdin ? 0 : std::fclose(file); };
-  const std::unique_ptr<FILE, decltype(close)> file(path == "-" ? stdin : std::fopen(path.c_str(), "rb"));
-  std::string bytes;
-  char block[1 << 16];
-  while (file && bytes.size() <= kMaxBytes && !std::feof(file.get()) && !std::ferror(file.get()))
-    bytes.append(block, std::fread(block, 1, sizeof block, file.get()));
-  if (!file || std::ferror(file.get())) throw InputError(text(name, ": ", std::strerror(errno)));
-  if (bytes.size() > kMaxBytes)
+  const Descriptor file = open_input(path);
+  const std::optional<std::string> bytes = file ? file.read(kMaxBytes + 1) : std::nullopt;
+  if (!bytes) throw InputError(text(name, ": ", system_cause()));
+  if (bytes->size() > kMaxBytes)
     throw InputError(text(name, ": the file is larger than the limit of ", size_text(kMaxBytes)));
-  return {name, bytes};
+  return {name, *bytes};
 }
 
 TextFile::TextFile(std::string name, std::string_view bytes) : name_(std::move(name)) {

@@ -99,11 +99,23 @@ TEST_F(IoText, WhatIsNotTextIsRefused) {
            {"PK\x03\x04", "t: this is a zip archive"},
            {"BZh91AY&SY", "t: this is compressed with bzip2"},
            {"1\0 \0"s, "t:1: a NUL byte"},
+           {"\xff\xfe\0\xdcx\0y\0"s, "t: the UTF-16 text is damaged"},
            {"\xff\xfe\x31", "t: the UTF-16 text ends in the middle"}}) {
     EXPECT_TRUE(begins(lines_in(save("t", bytes)), refusal));
   }
   EXPECT_EQ(lines_in(folder.path() + "/absent"), "absent: No such file or directory");
   EXPECT_EQ(lines_in("/dev"), "dev: Is a directory");
+}
+
+TEST_F(IoText, AWideCharacterMayStraddleTwoBlocks) {
+  using namespace std::string_literals;
+  std::string utf16 = "\xff\xfe", utf32 = "\0\0\xfe\xff"s, expected = "1:";
+  for (int k = 0; k < 40'000; ++k) {
+    utf16 += "\x3d\xd8\0\xde"s;
+    utf32 += "\0\x01\xf6\0"s;
+    expected += "\U0001f600";
+  }
+  for (const std::string& saved : {utf16, utf32}) EXPECT_TRUE(lines_in(save("t", saved)) == expected + '|');
 }
 
 TEST_F(IoText, ALineBeyondTheLimitIsRefused) {

@@ -1,5 +1,4 @@
-// These are the indices that a PE sends to. Any thread can draw any of them, and so can the host that
-// verifies.
+// Draws the indices that a PE sends to. Any thread can draw any of them, and so can the host that verifies.
 #pragma once
 
 #include <scree/array_ref.hpp>

@@ -1,5 +1,4 @@
-// Writes the report as one table (RFC 4180). Each line repeats the hardware and settings, so files can be
-// joined.
+// Writes the report as CSV (RFC 4180). Each line repeats the hardware and settings, so files can be joined.
 #include <cmath>
 
 #include "tools/bench/report/format.hpp"

@@ -38,8 +38,7 @@ std::vector<Knob> knobs() {
           knob_for<&Config::rails>("rails", "rails", "rails", Unit::count, {1, 2, 4, 8})};
 }
 
-/// Collective. Says why the rings and buffers might not fit, if that is so. It assumes one machine for all
-/// PEs.
+/// Collective. Says why the rings and buffers might not fit, if that is so and all PEs share a machine.
 std::string lack_of_memory(Runtime& rt, const Config& config) {
   const u64 pes = rt.n_pes(), buffers = 5 * pes + 80;
   const u64 bytes =

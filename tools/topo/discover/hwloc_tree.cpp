@@ -41,9 +41,9 @@ std::optional<std::string> objection_to(const std::string& document) {
     _exit(load_document(tree, document) && write(log.get(), kLoaded.data(), kLoaded.size()) > 0 ? 0 : 1);
   }
   waitpid(child, nullptr, 0);
-  std::string said(300, '\0');
-  const off_t start = std::max<off_t>(0, lseek(log.get(), 0, SEEK_END) - static_cast<off_t>(said.size()));
-  said.resize(std::max<ssize_t>(0, pread(log.get(), said.data(), said.size(), start)));
+  constexpr off_t kTail = 300;
+  const std::string said =
+      log.read(kTail, std::max<off_t>(0, lseek(log.get(), 0, SEEK_END) - kTail)).value_or("");
   if (said.ends_with(kLoaded)) return std::nullopt;
   return std::string(trimmed(printable(said)));
 }

@@ -1,5 +1,4 @@
-// These are the sources from which discovery.cpp puts a Topology together. Those that read a file throw
-// InputError.
+// discovery.cpp puts a Topology together from these sources. Those that read a file throw InputError.
 #pragma once
 
 #include "tools/topo/discover/discovery.hpp"

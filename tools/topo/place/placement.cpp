@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "tools/topo/place/search.hpp"
-
 namespace scree::detail::topo {
 namespace {
 

@@ -22,8 +22,7 @@ class RingTreeSolver {
     u32 choice = 0;
   };
 
-  /// Finds a path from `from` through all of `set`, that ends at the lowest of it. The choice is the next
-  /// stop.
+  /// Finds a path from `from` through all of `set`, to its lowest member. The choice is the next stop.
   Best path(u32 set, int from);
   /// Finds a tree on `set` whose root is joined to `parent`. The choice is that root.
   Best subtree(u32 set, int parent);

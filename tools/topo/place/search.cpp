@@ -1,10 +1,10 @@
-#include "tools/topo/place/search.hpp"
-
+// Finds the best embedding of a pattern in a set of GPUs.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <random>
 
+#include "tools/topo/place/placement.hpp"
 #include "tools/topo/place/ring_tree_solver.hpp"
 
 namespace scree::detail::topo {
@@ -66,8 +66,7 @@ class Search {
     return static_cast<double>(4 + pattern_.edges.size() + pairs);
   }
 
-  /// Returns the preserved bandwidth, less that of all candidates. Links within the job are lost once, not
-  /// twice.
+  /// Returns the preserved bandwidth, less that of all candidates. A link within the job is lost only once.
   double change_in_preserved(Embedding gpus) const {
     double change = preserved_bandwidth(machine_, set_of(gpus));
     for (const int gpu : gpus) change -= lost_with_[gpu];
