@@ -1,6 +1,5 @@
 #include "io/shared_text.hpp"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -49,7 +48,7 @@ void SharedText::read_head() {
          undealt_.size() < 2 * kMaxLineBytes)
     fill(2 * undealt_.size());
   head_ = undealt_.substr(0, stream_ended_ ? std::string::npos : undealt_.find('\n', kHeadBytes));
-  lines_of(path_, head_, 1, kBlanks);  // refuses a line that is too long before it is sent to every PE
+  lines_of(path_, head_, 1, kBlanks);  // This refuses an overlong line before all PEs are sent it.
 }
 
 void SharedText::refuse_for_lack_of(std::string_view what) const {
@@ -67,30 +66,26 @@ void SharedText::open_on_every_pe() {
   if (size_ == 0 || !rt_.broadcast(stream_ && stream_->is_plain(), 0)) return;
   offset_ = rt_.broadcast(stream_ ? stream_->mark_bytes() : 0, 0);
   app::together(rt_, [&] {
-    file_ = Descriptor(open(path_.c_str(), O_RDONLY | O_CLOEXEC));
+    file_ = scree::detail::open_input(path_);
     if (!file_) throw app::BadInput(path_ + ": " + system_cause());
   });
 }
 
 std::string SharedText::read_at(std::uint64_t offset, std::uint64_t bytes) const {
-  std::string text(std::min(bytes, size_ - offset), '\0');
-  for (std::size_t done = 0; done < text.size();) {
-    const ssize_t got =
-        TEMP_FAILURE_RETRY(pread(file_.get(), &text[done], text.size() - done, offset + done));
-    if (got <= 0)
-      throw app::BadInput(path_ + ": " + (got == 0 ? "the file shrank while it was read" : system_cause()));
-    done += got;
-  }
-  return text;
+  bytes = std::min(bytes, size_ - offset);
+  std::optional<std::string> text = file_.read(bytes, static_cast<off_t>(offset));
+  if (text && text->size() == bytes) return std::move(*text);
+  throw app::BadInput(path_ + ": " + (text ? "the file shrank while it was read" : system_cause()));
 }
 
-/// The first at or after `offset`. It gives up in a line that is too long, which its PE will refuse.
+/// Returns the first start of a line at or after `offset`. It gives up in a line that is too long, which its
+/// PE will refuse.
 std::uint64_t SharedText::next_line_start(std::uint64_t offset) const {
   constexpr std::uint64_t kStride = 4096;
   if (offset == offset_) return offset;
   std::uint64_t at = offset - 1;
   for (; at < size_ && at <= offset + kMaxLineBytes; at += kStride) {
-    const std::string text = read_at(at, kStride + 1);  // with the byte that may follow a CR
+    const std::string text = read_at(at, kStride + 1);  // One more byte may follow a CR.
     const std::size_t end = text.find_first_of("\r\n");
     if (end < kStride) return at + end + (text.compare(end, 2, "\r\n") == 0 ? 2 : 1);
   }
@@ -121,7 +116,7 @@ void SharedText::read_own_piece(char separator) {
   });
 }
 
-/// The size of each PE's piece at the start of `undealt_`.
+/// Returns the size of each PE's piece at the start of `undealt_`.
 std::vector<std::size_t> SharedText::cut_pieces(char separator) {
   const std::size_t n_pes = rt_.n_pes();
   fill(n_pes * options_.piece_bytes);

@@ -1,4 +1,4 @@
-// scree-kmer: counts the k-mers of sequence files, and writes them or the contigs that they make.
+// scree-kmer counts the k-mers of sequence files, and writes them or the contigs that they make.
 #include "common/app.hpp"
 #include "common/ordering.hpp"
 #include "io/output_file.hpp"
@@ -28,7 +28,7 @@ struct Options {
   }
 };
 
-/// The length from which the longer contigs have half of all bases.
+/// Returns the length from which the longer contigs have half of all bases.
 uint64_t n50_of(std::vector<uint64_t> lengths, uint64_t total) {
   std::sort(lengths.begin(), lengths.end(), std::greater<>());
   uint64_t sum = 0;
@@ -41,13 +41,7 @@ uint64_t n50_of(std::vector<uint64_t> lengths, uint64_t total) {
 class Job {
  public:
   Job(scree::Runtime& rt, const app::Program& program, const Options& options)
-      : rt_(rt),
-        program_(program),
-        options_(options),
-        k_(static_cast<unsigned>(options.k)),
-        progress_(program.ticker()),
-        output_(rt, options.output.empty() && !program.json() ? "-" : options.output, options.files),
-        serial_(rt, k_, options.least_count) {}
+      : rt_(rt), program_(program), options_(options) {}
 
   app::Result run() {
     std::vector<Entry> entries = count();
@@ -65,7 +59,7 @@ class Job {
  private:
   bool writes() const { return output_.wanted() && result_.errors == 0; }
 
-  /// This PE's k-mers that occur often enough, ascending.
+  /// Returns this PE's k-mers that occur often enough, ascending.
   std::vector<Entry> count() {
     io::SharedSequences input(rt_, options_.files, k_, {progress_});
     Table table(rt_);
@@ -124,10 +118,11 @@ class Job {
   scree::Runtime& rt_;
   const app::Program& program_;
   const Options& options_;
-  unsigned k_;
-  app::Progress progress_;
-  io::OutputFile output_;
-  SerialCounts serial_;
+  unsigned k_ = static_cast<unsigned>(options_.k);
+  app::Progress progress_ = program_.ticker();
+  io::OutputFile output_{rt_, options_.output.empty() && !program_.json() ? "-" : options_.output,
+                         options_.files};
+  SerialCounts serial_{rt_, k_, options_.least_count};
   app::Result result_;
 };
 

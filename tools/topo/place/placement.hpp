@@ -1,4 +1,4 @@
-// MAPA's policies for choosing a job's GPUs on a shared machine.
+// MAPA's policies choose a job's GPUs on a shared machine.
 #pragma once
 
 #include "tools/topo/model/scores.hpp"
@@ -15,18 +15,30 @@ Policy parse_policy(std::string_view name);
 
 struct Demand {
   Pattern pattern;
-  bool sensitive = true;  // to bandwidth
+  bool sensitive = true;  // The job's speed depends on bandwidth.
 };
 
 struct Placement {
-  std::vector<int> gpus;  // the index of each PE's
+  std::vector<int> gpus;  // Each PE has the GPU with this index.
   double aggregate = 0, preserved = 0, predicted = 0;
-  bool by_regression = false;  // otherwise `predicted` is the aggregate
+  bool by_regression = false;  // If not, `predicted` is the aggregate.
   bool optimal = true;
   std::vector<std::string> notes;
 };
 
 /// Throws InputError if too few GPUs are free.
 Placement place(const Topology& machine, GpuSet free, const Demand& demand, Policy policy);
+
+/// A goal names the score to make highest, and those that break its ties.
+enum class Goal { aggregate, aggregate_then_preserved, preserved_then_aggregate, regression_then_both };
+
+struct Found {
+  std::vector<int> gpus;
+  /// It is false if there were too many embeddings to rule out a better one.
+  bool optimal;
+};
+
+/// `candidates` has at least as many GPUs as the pattern has PEs. The same call gives the same answer.
+Found search(const Topology& machine, const Pattern& pattern, GpuSet candidates, Goal goal);
 
 }  // namespace scree::detail::topo
