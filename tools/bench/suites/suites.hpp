@@ -1,4 +1,4 @@
-// These are the benchmarks; docs/benchmarks.md says what each of them measures.
+// These are the benchmarks. `scree-bench --help` prints kBenchmarks, which says what each of them measures.
 #pragma once
 
 #include "tools/bench/kernels/workload.hpp"
