@@ -44,6 +44,16 @@ class Queue {
                            shape.shared_bytes, stream_.get()));
   }
 
+  /// Launches a kernel, waits for it, and returns the seconds that both took.
+  template <class... Parameters>
+  double time(void (*kernel)(Parameters...), Shape shape,
+              std::type_identity_t<Parameters>... arguments) const {
+    return seconds_of([&] {
+      launch(kernel, shape, arguments...);
+      wait();
+    });
+  }
+
  private:
   std::shared_ptr<CUstream_st> stream_;
 };

@@ -213,14 +213,13 @@ Run time_chain(Memory memory, Queue::Shape shape, u32 links, u32 step, u32 apart
 
   const Queue queue;
   const auto follow = [&](u64 loads) {
-    queue.launch(memory == Memory::host ? follow_chain<Memory::host> : follow_chain<Memory::gpu>, shape,
-                 chains.data(), apart, static_cast<u32>(loads), sums.data());
-    queue.wait();
+    return queue.time(memory == Memory::host ? follow_chain<Memory::host> : follow_chain<Memory::gpu>, shape,
+                      chains.data(), apart, static_cast<u32>(loads), sums.data());
   };
   follow(links);  // The memory and the stream are new.
   queue.clear(sums.data(), warps * sizeof(u64));
   queue.wait();
-  Run run{seconds_of([&] { follow(count); }), count * warps};
+  Run run{follow(count), count * warps};
 
   u64 expected = 0;
   for (u64 k = 1; k <= count; ++k) expected += k % links * step;
@@ -280,12 +279,9 @@ Run time_fences(int device, Fence fence, double stream, u64 count) {
   const Elements<FenceState> shared(Memory::gpu, 1);
   const bool to_host = fence.after_store_to == Memory::host;
 
-  const Queue queue;
-  const double kernel_seconds = seconds_of([&] {
-    queue.launch(fence_beside_stream, shape, fence.system, to_host ? word.data() : nullptr,
-                 static_cast<u32>(count), ring, memory.data(), period, rounds.data(), shared.data());
-    queue.wait();
-  });
+  const double kernel_seconds =
+      Queue().time(fence_beside_stream, shape, fence.system, to_host ? word.data() : nullptr,
+                   static_cast<u32>(count), ring, memory.data(), period, rounds.data(), shared.data());
 
   const FenceState state = shared.to_host()[0];
   const std::vector<u32> written = rounds.to_host();
@@ -304,12 +300,11 @@ Run time_stores(int device, StorePattern pattern, u64 count) {
   const Elements<u32> memory(Memory::host, ring.words());
   const Queue queue;
   const auto write = [&](u32 rounds) {
-    queue.launch(write_records, {blocks, kThreads}, ring, memory.data(), rounds);
-    queue.wait();
+    return queue.time(write_records, {blocks, kThreads}, ring, memory.data(), rounds);
   };
   write(0);  // The stream is new.
   const u64 records = count * ring.warps;
-  Run run{seconds_of([&] { write(static_cast<u32>(count)); }), records * pattern.bytes};
+  Run run{write(static_cast<u32>(count)), records * pattern.bytes};
   run.errors = ring.wrong_words(memory.data(), std::vector<u32>(ring.warps, static_cast<u32>(count)));
   run.details = {{"record_bytes", pattern.bytes, Unit::count}};
   if (pattern.messages != 0) {

@@ -79,23 +79,15 @@ double time_sending(detail::PeMemory& shared, const detail::RailMemory& rail, co
 double time_applying(detail::PeMemory& shared, const detail::RailMemory& rail) {
   constexpr unsigned kDrainBlocks = 64;  // The backend's drain kernel has as many.
   const LoneRail lone(shared, rail);
-  const Queue queue;
-  return seconds_of([&] {
-    queue.launch(apply_all, {kDrainBlocks, detail::kDrainThreads}, lone.context().gpu,
-                 rail.counters->inbox_tail);
-    queue.wait();
-  });
+  return Queue().time(apply_all, {kDrainBlocks, detail::kDrainThreads}, lone.context().gpu,
+                      rail.counters->inbox_tail);
 }
 
 double time_incrementing(u64* table, std::span<const u32> offsets, u64 count) {
   const std::shared_ptr<void> on_device = allocate_on_device(offsets.size_bytes());
   copy_now(on_device.get(), offsets.data(), offsets.size_bytes());
-  const Queue queue;
-  return seconds_of([&] {
-    queue.launch(increment, {blocks_for(count, kBlock), kBlock}, table,
-                 static_cast<const u32*>(on_device.get()), static_cast<u32>(offsets.size()), count);
-    queue.wait();
-  });
+  return Queue().time(increment, {blocks_for(count, kBlock), kBlock}, table,
+                      static_cast<const u32*>(on_device.get()), static_cast<u32>(offsets.size()), count);
 }
 
 }  // namespace scree::bench::gpu

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <span>
 
-#include <scree/array_ref.hpp>
-
 #include "tools/bench/run.hpp"
 
 namespace scree::bench::gpu {
