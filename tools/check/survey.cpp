@@ -18,17 +18,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string listed(const auto& words) { return words.empty() ? "none" : joined(words); }
-
-std::string first_line(const fs::path& file) {
-  std::string line;
-  std::getline(std::ifstream(file), line);
-  return line;
-}
-
-std::vector<fs::path> entries_of(const fs::path& folder) {
-  std::error_code absent;
-  return {fs::directory_iterator(folder, absent), fs::directory_iterator()};
+template <class Spell = std::identity>
+std::string listed(const auto& items, Spell spell = {}) {
+  return items.empty() ? "none" : joined(items, ", ", spell);
 }
 
 Finding driver(const topo::Topology& machine) {
@@ -40,10 +32,8 @@ Finding driver(const topo::Topology& machine) {
 Finding gpus(const topo::Topology& machine) {
   std::map<std::string, int> counts;
   for (const topo::Gpu& gpu : machine.gpus) ++counts[gpu.model.empty() ? "NVIDIA card" : gpu.model];
-  std::vector<std::string> kinds;
-  kinds.reserve(counts.size());
-  for (const auto& [model, count] : counts) kinds.push_back(text(count, " x ", model));
-  return finding("GPUs", listed(kinds), kinds.empty(),
+  const auto spelt = [](const auto& kind) { return text(kind.second, " x ", kind.first); };
+  return finding("GPUs", listed(counts, spelt), counts.empty(),
                  "the CPU backend needs none; in a container or a batch job, ask for the GPUs");
 }
 
@@ -93,21 +83,20 @@ Finding ucx() {
 }
 
 Finding rdma() {
-  std::vector<std::string> ports;
   const std::vector<RdmaPort> all = rdma_ports();
-  ports.reserve(all.size());
-  for (const RdmaPort& port : all) {
-    ports.push_back(text(port.name(), port.ethernet ? " (Ethernet, " : " (InfiniBand, ",
-                         !port.active            ? "down"
-                         : port.manages_switches ? "for NVSwitches"
-                                                 : text(port.gigabits, " Gb/s"),
-                         ")"));
-  }
+  const std::string ports = listed(all, [](const RdmaPort& port) {
+    return text(port.name(), port.ethernet ? " (Ethernet, " : " (InfiniBand, ",
+                !port.active            ? "down"
+                : port.manages_switches ? "for NVSwitches"
+                                        : text(port.gigabits, " Gb/s"),
+                ")");
+  });
   const bool any_active = nearest_port(all, {}) != nullptr;
-  if (any_active && entries_of("/dev/infiniband").empty())
-    return finding("RDMA", listed(ports), true,
+  std::error_code absent;
+  if (any_active && fs::directory_iterator("/dev/infiniband", absent) == fs::directory_iterator())
+    return finding("RDMA", ports, true,
                    "/dev/infiniband is missing: load ib_uverbs, or pass it to the container");
-  return finding("RDMA", listed(ports), !any_active,
+  return finding("RDMA", ports, !any_active,
                  "with no active port, machines talk over TCP, and SCREE_TRANSPORT=verbs cannot work");
 }
 
@@ -129,7 +118,7 @@ Finding shared_memory() {
 }
 
 Finding huge_pages() {
-  const std::string modes = first_line("/sys/kernel/mm/transparent_hugepage/enabled");
+  const std::string modes = text(std::ifstream("/sys/kernel/mm/transparent_hugepage/enabled").rdbuf());
   const bool on = modes.find("[always]") != std::string::npos || modes.find("[madvise]") != std::string::npos;
   return finding("huge pages", on ? "available" : "off", !on,
                  "large arrays are slower on the CPU backend; set transparent_hugepage to madvise");

@@ -51,13 +51,12 @@ Trial run_trial() {
   const Config& used = rt.config();
   Trial trial = {
       rt.pe(),
-      {finding("trial",
-               text(counters.size() * pes, " messages on ", pes, pes == 1 ? " PE" : " PEs", " all arrived")),
+      {finding("trial", text(counters.size() * pes, " messages on ", counted(pes, "PE"), " all arrived")),
        finding("would use",
                text("backend ", to_string(rt.backend()), " (", rt.device_name(), "), transport ",
                     rt.transport_name(), used.routing == Routing::two_hop ? ", two-hop" : ", direct",
-                    " routing, ", used.rails, used.rails == 1 ? " rail" : " rails", ", rings of ",
-                    size_text(used.queue_size), ", buffers of ", size_text(used.buffer_size)))}};
+                    " routing, ", counted(used.rails, "rail"), ", rings of ", size_text(used.queue_size),
+                    ", buffers of ", size_text(used.buffer_size)))}};
   if (const std::string adapters = adapters_in_use(rt); !adapters.empty())
     trial.findings.push_back(finding("rails' ports", adapters));
   return trial;

@@ -11,20 +11,20 @@
 namespace scree::detail::topo {
 namespace {
 
-GpuSet busy_gpus(const Topology& machine, const IdList& ids) {
-  GpuSet busy = 0;
-  for (const int id : ids) {
+/// Returns the GPUs that --busy does not name.
+GpuSet usable_gpus(const Topology& machine, const Options& options) {
+  GpuSet usable = first_gpus(machine.size());
+  for (const int id : options.busy.value_or(IdList{})) {
     const std::optional<int> gpu = machine.index_of(id);
     if (!gpu) throw InputError(text("--busy: ", machine.source, " has no GPU ", id));
-    busy |= only(*gpu);
+    usable &= ~only(*gpu);
   }
-  return busy;
+  return usable;
 }
 
 /// Notes in `machine` what the user may not have expected to be left out.
 GpuSet free_gpus(Topology& machine, const Options& options) {
-  const GpuSet all = first_gpus(machine.size());
-  GpuSet free = all & ~busy_gpus(machine, options.busy.value_or(IdList{}));
+  GpuSet free = usable_gpus(machine, options);
   const auto leave_out = [&](GpuSet gpus, const char* why) {
     if ((free & gpus) != 0)
       machine.notes.push_back(text(why, ": ", id_list_text(ids_of(machine, members_of(free & gpus)))));
@@ -82,7 +82,7 @@ void write_file(const std::string& path, const std::string& content) {
 }
 
 Replay replay_file(const Topology& machine, const Options& options) {
-  const GpuSet usable = first_gpus(machine.size()) & ~busy_gpus(machine, options.busy.value_or(IdList{}));
+  const GpuSet usable = usable_gpus(machine, options);
   std::vector<Policy> policies(kPolicies.begin(), kPolicies.end());
   if (options.policy) policies = {*options.policy};
   return replay(machine, usable, read_jobs(TextFile::read(options.jobs), std::popcount(usable)), policies);

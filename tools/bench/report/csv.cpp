@@ -45,13 +45,10 @@ void write_csv(std::ostream& out, const Report& report) {
   for (const Fields& line : lines) add_keys(keys, line);
   add_keys(keys, common);
 
-  const auto write_line = [&](auto cell_for) {
-    for (const std::string& key : keys) out << cell_for(key) << (&key == &keys.back() ? '\n' : ',');
-  };
-  write_line(csv_text);
+  out << joined(keys, ",", csv_text) << '\n';
   for (Fields& line : lines) {
     line.insert(line.end(), common.begin(), common.end());
-    write_line([&](const std::string& key) { return csv_cell(find_field(line, key)); });
+    out << joined(keys, ",", [&](const std::string& key) { return csv_cell(find_field(line, key)); }) << '\n';
   }
 }
 

@@ -15,12 +15,10 @@ Json object_of(const Fields& fields) {
   for (const Field& field : fields) {
     if (const std::string* word = std::get_if<std::string>(&field.value)) {
       object[field.key] = *word;
-    } else if (std::isnan(field.number())) {
-      object[field.key] = nullptr;
     } else if (const double number = field.number(); number == std::floor(number)) {
       object[field.key] = std::llround(number);
     } else {
-      object[field.key] = number;
+      object[field.key] = number;  // The library writes NaN as null.
     }
   }
   return object;
