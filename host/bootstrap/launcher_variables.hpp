@@ -32,7 +32,7 @@ inline bool place_is_taken() {
   if (claim == nullptr) return false;
   char* rest = nullptr;
   if (std::strtol(claim, &rest, 10) == getpid()) return false;
-  if (pmix_job().empty() || rest == ":" + pmix_job()) return true;
+  if (pmix_job().empty() || rest == text(':', pmix_job())) return true;
   // That ancestor has started a launcher of its own.
   unsetenv(kLauncherSocketVariable);
   unsetenv("SCREE_PE");
