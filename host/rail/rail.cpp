@@ -86,7 +86,7 @@ bool Rail::step(Clock::time_point now) {
 }
 
 /// This must come before any of the record's messages can leave; see termination.hpp.
-void Rail::count(const Record& record) {
+[[gnu::always_inline]] inline void Rail::count(const Record& record) {
   const Opcode op = record.head().opcode();
   const u32 messages = record.head().count();
   if (is_request(op) || op == Opcode::send) status_.answerable.add(messages);
@@ -98,7 +98,7 @@ void Rail::count(const Record& record) {
 }
 
 /// Takes a record from message `next` on, and returns whether all of it is taken.
-bool Rail::take(const Record& record, u32& next) {
+[[gnu::always_inline]] inline bool Rail::take(const Record& record, u32& next) {
   switch (record.head().opcode()) {
     case Opcode::wait_begins: waiters_.add(record.head().target()); return true;
     case Opcode::wait_ends: waiters_.remove(record.head().target()); return true;

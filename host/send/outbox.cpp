@@ -12,6 +12,12 @@ Outbox::Outbox(Channels& channels, Hop hop, const EngineOptions& options, RailTo
       buffers_((hop == Hop::first ? channels.routes().row() : channels.routes().targets()).size()) {}
 
 u32 Outbox::take(const Record& record, u32 first) {
+  if (options_.aggregation && !record.head().has(Head::kUrgent)) [[likely]]
+    return packer_->pack(record, first, record.head().count());
+  return take_and_flush(record, first);
+}
+
+[[gnu::noinline]] u32 Outbox::take_and_flush(const Record& record, u32 first) {
   const auto destination_of = [&](u32 j) { return packer_->destination_of(record.pe(j)); };
   u32 end = first;
   if (!options_.aggregation) {
@@ -22,9 +28,7 @@ u32 Outbox::take(const Record& record, u32 first) {
     return end;
   }
   end = packer_->pack(record, first, record.head().count());
-  if (record.head().has(Head::kUrgent)) {
-    for (u32 j = first; j < end; ++j) flush(destination_of(j), FlushReason::waiter, true);
-  }
+  for (u32 j = first; j < end; ++j) flush(destination_of(j), FlushReason::waiter, true);
   return end;
 }
 

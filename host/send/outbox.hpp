@@ -76,6 +76,7 @@ class Outbox {
   u64 end_of(u32 destination) const {
     return channels_.next_sequence(channel(destination)) + (holds(destination) ? 1 : 0);
   }
+  u32 take_and_flush(const Record& record, u32 first);
   std::optional<FlushReason> reason_to_send(u32 destination, Clock::time_point now) const;
   bool try_send(u32 destination, FlushReason reason);
 

@@ -69,7 +69,7 @@ def check_waits(cubin):
         def total(pattern, functions=functions):
             return sum((counts for name, counts in functions.items() if re.search(pattern, name)), Counter())
 
-        chunk, stage, update, sending = map(total, ("copy_chunk", "RunReader5stage", r"6updateEv", SENDING))
+        chunk, stage, update, sending = map(total, ("copy_chunk", "load_ahead", r"6updateEv", SENDING))
         trips = chunk["stalls"] + stage["stalls"] * math.ceil(TURNS / stage["loads"])
         yield f"{kernel}: 1,024 increments take {trips} serial reads", 2 <= trips <= MOST_TRIPS
         # Only min and max of floats and doubles need the old value.

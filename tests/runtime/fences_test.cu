@@ -52,6 +52,29 @@ TEST(Fences, EveryWarpThatSeesASignalSeesItsData) {
   EXPECT_EQ(fresh.to_host()[0], kFenceWarps * kFenceRounds);
 }
 
+/// Each warp exchanges an element of its own on the next PE, and reads it back.
+struct ReadAfterExchange {
+  Words elements;
+  uint64_t* fresh;
+
+  SCREE_FN void operator()(Context<>& ctx, size_t i) const {
+    if (i % kFenceLanes != 0) return;
+    const size_t own = (ctx.pe() + 1) % ctx.n_pes() * kFenceWarps + i / kFenceLanes;
+    for (uint64_t round = 1; round <= kFenceRounds; ++round) {
+      ctx.exchange(elements, own, round);
+      if (ctx.get(elements, own) == round) atomic_add(fresh, 1);
+    }
+  }
+};
+
+TEST(Fences, AGetSeesWhatTheThreadsLastWaitingCallStored) {
+  Runtime rt(without_flush_timeout());
+  auto elements = rt.array<uint64_t>(kFenceWarps * rt.n_pes());
+  auto fresh = rt.buffer<uint64_t>(1);
+  rt.for_each(kFenceWarps * kFenceLanes, ReadAfterExchange{elements.ref(), fresh.data()});
+  EXPECT_EQ(fresh.to_host()[0], kFenceWarps * kFenceRounds);
+}
+
 /// One warp writes a value plainly and then raises a flag, round after round. It waits for nobody.
 struct ReadAfterFlag {
   uint64_t *values, *flag, *started, *fresh;

@@ -127,6 +127,9 @@ class ChunkApplier {
                                   op == Opcode::compare_swap ? run_.word(j_, 2) : 0);
     }
     const Head kind(result_for(op), Scalar::bytes, 8 + bytes, bytes);
+    // The result can leave before the chunk is marked done, and the waiter's next request may reach another
+    // warp. This pairs with the acquire in mirror_rail, so that warp sees what this one did to the element.
+    if (kind.opcode() == Opcode::fetch_result) fence_system();
     sender_of(context_).post_to(kind.with(Head::kUrgent, kind.opcode() == Opcode::fetch_result),
                                 run_.source(), result);
   }

@@ -164,7 +164,7 @@ __device__ inline u64 load_acquire(const u64* from) {
 /// These acquire and release among the threads of this block, of this GPU, and of the whole machine.
 __device__ inline void fence_block() { asm volatile("fence.acq_rel.cta;" ::: "memory"); }
 SCREE_INLINE void fence_device() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
-__device__ inline void fence_system() { asm volatile("fence.acq_rel.sys;" ::: "memory"); }
+SCREE_INLINE void fence_system() { asm volatile("fence.acq_rel.sys;" ::: "memory"); }
 
 __device__ inline u32 clock_ticks() {
   u32 ticks;
@@ -211,6 +211,7 @@ SCREE_INLINE void store_relaxed(T* to, T value) {
   memcpy(to, &value, sizeof value);
 }
 SCREE_INLINE void fence_device() {}
+SCREE_INLINE void fence_system() {}
 SCREE_INLINE void prefetch(const void* element) { __builtin_prefetch(element, 1); }
 
 #endif

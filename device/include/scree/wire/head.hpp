@@ -59,9 +59,6 @@ SCREE_INLINE constexpr Opcode result_for(Opcode op) {
 enum class Scalar : u8 { bytes, int32, uint32, int64, uint64, float32, float64 };
 
 SCREE_INLINE constexpr bool is_floating(Scalar s) { return s == Scalar::float32 || s == Scalar::float64; }
-SCREE_INLINE constexpr u32 size_of(Scalar s) {
-  return s == Scalar::int32 || s == Scalar::uint32 || s == Scalar::float32 ? 4 : 8;
-}
 
 /// A head says what the messages of one record or run have in common.
 ///
