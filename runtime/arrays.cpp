@@ -47,8 +47,7 @@ ArrayView Arrays::make_array(u64 size, u64 element_bytes, Scalar scalar, Layout 
   ArrayView view{.pe = routes_.pe()};
   std::string error;
   try {
-    bytes_for(size / routes_.n_pes(),
-              element_bytes);  // This also keeps the size within what a Distribution can divide.
+    bytes_for(size / routes_.n_pes(), element_bytes);  // This keeps the size within a Distribution's reach.
     view.distribution = Distribution(size, layout.elements_per_page(), routes_.n_pes());
     view.local_size = view.distribution.size_on(view.pe);
     double on_machine = 0;

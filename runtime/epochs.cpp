@@ -70,8 +70,7 @@ ContextState Epochs::open(const HandlerCode& code, std::optional<CUstream_st*> s
 }
 
 void Epochs::run(const LoopCode& loop) {
-  // The first loop leaves a failure to finish(). Later ones throw it, or a host loop around them might never
-  // end.
+  // The first loop leaves a failure to finish(). Later ones throw it, or a host loop might never end.
   if (std::exchange(open_->has_looped, true)) failures_.throw_if_failed();
   const Tracer::Span span(tracer_, "for_each()");
   const CurrentActivity::Scope activity(state_.activity, {Activity::Doing::loop});

@@ -1,5 +1,4 @@
-// The life of an epoch on the host thread: it opens, runs loops, and ends when all PEs agree that nothing is
-// left.
+// On the host thread an epoch opens, runs loops, and ends when all PEs agree that nothing is left.
 #pragma once
 
 #include "runtime/arrays.hpp"

@@ -91,8 +91,7 @@ struct Choice {
   MpsShare mps;
 };
 
-/// Tries out the threads that a PE needs: its proxies, two of its own, and UCX's. UCX aborts if it cannot
-/// start one.
+/// Tries out a PE's threads: its proxies, two of its own, and UCX's. UCX aborts if it cannot start one.
 void require_threads(u32 rails) {
   try {
     std::vector<std::jthread> threads(rails + 3);
@@ -125,14 +124,10 @@ void require_room_under_mps(const std::vector<Choice>& choices) {
   }
   for (const auto& [gpu, pes] : sharers) {
     double total = 0;
-    std::string names;
-    for (const u32 pe : pes) {
-      total += choices[pe].mps.percentage;
-      names += text(names.empty() ? "" : ", ", pe);
-    }
+    for (const u32 pe : pes) total += choices[pe].mps.percentage;
     if (total <= 100 + 1e-6) continue;
-    throw InputError(text("PEs ", names, " share a GPU under MPS with thread percentages that total ", total,
-                          ", and could deadlock; set CUDA_MPS_ACTIVE_THREAD_PERCENTAGE=",
+    throw InputError(text("PEs ", joined(pes), " share a GPU under MPS with thread percentages that total ",
+                          total, ", and could deadlock; set CUDA_MPS_ACTIVE_THREAD_PERCENTAGE=",
                           std::max<std::size_t>(100 / pes.size(), 1),
                           " for each, give each a GPU of its own, or run without MPS"));
   }
@@ -242,8 +237,7 @@ class Startup {
           "kernel");
     }
 
-    // One worker keeps one proxy busy. A GPU can feed many, and two cores are left to the program and the
-    // driver.
+    // One worker keeps one proxy busy. A GPU can feed many, but the program and the driver need two cores.
     const u32 wished = on_cpu ? 1 : static_cast<u32>(std::clamp(cores_ - 2, 1.0, 8.0));
     std::random_device random;
     Bytes bytes;
@@ -292,8 +286,7 @@ class Startup {
 
   EngineOptions engine_options(const Choice& first) {
     const bool on_cpu = config_.backend == Backend::cpu;
-    // The CPU worker's ring should stay in cache. A GPU's has to cover the time that its head takes to be
-    // seen.
+    // The CPU worker's ring should stay in cache. A GPU's has to cover the delay until its head is seen.
     if (config_.queue_size == 0) config_.queue_size = on_cpu ? 256 << 10 : 1 << 20;
     config_.queue_size = std::bit_floor(config_.queue_size);
     config_.buffer_size -= config_.buffer_size % 128;

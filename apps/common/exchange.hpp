@@ -9,8 +9,7 @@
 
 namespace app {
 
-/// Takes each item of a list to a PE of its own, and can bring back an answer for each. Every call is
-/// collective.
+/// Takes each item of a list to a PE of its own, and can bring back an answer. Every call is collective.
 class Exchange {
  public:
   /// Item i, of `count`, is for PE `pe_of(i)`.

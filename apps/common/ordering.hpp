@@ -45,8 +45,7 @@ Ranking rank_keys(scree::Runtime& rt, const std::vector<Key>& keys) {
   return {exchange.answer(ranks), tally.total()};
 }
 
-/// Collective. Sets element `indices[i]` of the array to `values[i]`. The PEs together give each element
-/// once.
+/// Collective. Sets element `indices[i]` to `values[i]`. The PEs together give each element once.
 template <class T>
 void scatter(scree::Runtime& rt, scree::Array<T>& array, const std::vector<std::uint64_t>& indices,
              const std::vector<T>& values) {

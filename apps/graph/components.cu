@@ -29,8 +29,7 @@ struct OfferRoot {
   SCREE_FN void operator()(scree::Context<>& /*ctx*/, size_t j) const { frontier.push(j, roots[j]); }
 };
 
-/// Runs on the PE of an arc's target, and tells the PE of the larger root. The arc's direction does not
-/// matter.
+/// Runs on the PE of an arc's target, and tells the PE of the larger root, whatever the arc's direction.
 struct Hook {
   struct Message {
     Vertex target, root;

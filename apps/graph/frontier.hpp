@@ -57,8 +57,7 @@ struct EachArc {
   }
 };
 
-/// This body sends a vertex's value to the PE of each arc's target, whose Message has the target and the
-/// value.
+/// This body sends a Message with an arc's target and a vertex's value to the PE of that target.
 template <class Handler>
 struct TellTarget {
   GraphRef graph;

@@ -10,8 +10,7 @@ namespace io {
 struct GraphReader {
   GraphReader(scree::Runtime& runtime, const std::string& path, const GraphFileOptions& file_options);
 
-  /// Splits a line of a format that has neither empty fields nor quotes. The result lasts until the next
-  /// call.
+  /// Splits a line that has neither empty fields nor quotes. The result lasts until the next call.
   const Fields& words(const Line& line);
   /// Refuses the line unless the field is a whole number.
   static std::uint64_t whole(const Line& line, std::string_view field, std::string_view what);

@@ -41,8 +41,7 @@ class SharedText {
 
   /// Collective. Does the same, but keeps only the lines that have content, from line `first` on.
   std::optional<std::vector<Line>> next_data(std::uint64_t first, char separator);
-  /// Collective. Calls `visit` for all of those. The first line in the file that is refused ends it on all
-  /// PEs.
+  /// Collective. Calls `visit` for all of those. The file's first refused line ends it on all PEs.
   void for_each_line(std::uint64_t first, char separator, const std::function<void(const Line&)>& visit);
 
  private:

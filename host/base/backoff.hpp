@@ -38,8 +38,7 @@ class Doorbell {
 
 class Backoff {
  public:
-  /// If busy threads outnumber the cores, spinning would only delay the thread that is waited
-  /// for.
+  /// If busy threads outnumber the cores, spinning would only delay the awaited thread.
   explicit Backoff(bool oversubscribed) : oversubscribed_(oversubscribed) {}
 
   void reset() { idle_since_ = {}; }

@@ -1,5 +1,4 @@
-// Lets an object find out that it is in a forked child, which has a copy of the object but none of its
-// threads.
+// Lets an object find out that it is in a forked child, which has a copy of it but none of its threads.
 #pragma once
 
 #include <pthread.h>

@@ -12,8 +12,7 @@ class FailureDetector {
   FailureDetector(ControlLink& control, SharedState& state, Clock::duration timeout);
 
   // Whoever steps rail 0 calls these.
-  /// Sends the heartbeats that are due, and gives up on silent PEs. `elapsed` is the time since the last
-  /// call.
+  /// Sends the heartbeats that are due, and gives up on silent PEs. `elapsed` counts from the last call.
   void watch(Clock::duration elapsed);
   /// Tells the neighbours, if the job has failed.
   void announce();

@@ -1,5 +1,4 @@
-// Owns a PE's rails, their proxies and the control traffic on rail 0. It connects them, polls them and stops
-// them.
+// Owns a PE's rails, their proxies and the control traffic on rail 0. It connects, polls and stops them.
 #pragma once
 
 #include "host/bootstrap/rendezvous.hpp"
@@ -13,8 +12,7 @@ class Engine {
  public:
   static std::size_t shared_bytes(const EngineOptions& options, const Routes& routes);
 
-  /// `shared` is zeroed, aligned to 128 bytes and outlives the engine. `make_transport` may be empty for one
-  /// PE.
+  /// `shared` is zeroed, aligned to 128 bytes and outlives the engine. One PE needs no `make_transport`.
   Engine(Routes given_routes, EngineOptions given_options, SharedState& state, Rendezvous& rendezvous,
          u8* shared, const TransportFactory& make_transport);
 

@@ -1,5 +1,4 @@
-// The thread that steps a rail. Where it has no core of its own, the threads that wait take its steps
-// instead.
+// A proxy is the thread that steps a rail. If it has no core of its own, waiting threads take its steps.
 #pragma once
 
 #include <functional>

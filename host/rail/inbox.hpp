@@ -16,8 +16,7 @@ class Inbox {
 
   Inbox(const RailMemory& memory, Channels& channels, const SharedState& state, u64 counter_start);
 
-  /// Publishes what has arrived for the open epoch, as far as there is room. An early batch stays where it
-  /// is.
+  /// Publishes what has arrived for the open epoch, as far as there is room. An early batch has to wait.
   bool publish();
   /// Retires the batches whose chunks are all done, once the handler ring has been read past all that they
   /// caused. Otherwise "done" could overtake those messages, and finish() would return early.

@@ -139,8 +139,7 @@ bool Rail::read_send_ring() {
   const u32 next = next_send_;
   sends_blocked_ = false;
   while (send_ring_.position() - start < kSectorsPerStep) {
-    // A record that is begun is always completed: its gets count as outstanding, and a fence may wait for
-    // them.
+    // A record that is begun is always completed, because a fence may already wait for its gets.
     if (!send_counted_ && (ordering_.too_far_ahead(start) || brake_.holds(send_ring_.position()))) break;
     if (ordering_.holds_ring_for_gets() && !send_counted_) {
       route_->request_acks();

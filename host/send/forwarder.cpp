@@ -121,8 +121,7 @@ Record Forwarder::record_of(const u64* segment, u32 first) {
   return Record(record_.data());
 }
 
-/// A request that comes while a fence is up waits for the next, or a stream of them would keep it up for
-/// ever.
+/// A request that comes while a fence is up waits for the next, or a stream of them would never lower it.
 bool Forwarder::tend_fence(Sender& sender) {
   if (sender.fenced) {
     if (!sender.fence.passed(channels_)) return false;

@@ -84,8 +84,7 @@ RunPacker::Sorter& RunPacker::sorter_for(const Record& record) {
 
   Sorter* general = find_sorter(kind);
   if (general == nullptr) general = &new_sorter(kind);
-  // Messages without an offset would take no room in a uniform run, and credits would no longer bound their
-  // number.
+  // Messages without an offset would take no room in a uniform run, so credits would not bound them.
   if (!head.has(Head::kUniform) || !has_offset(head.opcode())) {
     general->streak = 0;
     return *general;

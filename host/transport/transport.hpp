@@ -21,8 +21,7 @@ inline constexpr u32 kBatchesInFlight = 8;
 /// A transport calls these from within its own calls. None of them throws.
 class Receiver {
  public:
-  /// Returns a receive buffer for a batch of `bytes`, or null to refuse it. Credits guarantee that one is
-  /// free.
+  /// Returns a receive buffer for a batch of `bytes`, or null to refuse it. Credits keep one free.
   virtual u8* take_buffer(std::size_t bytes) = 0;
   virtual void batch_arrived(u8* buffer, std::size_t bytes) = 0;
   /// The transport has finished with a buffer that send_batch accepted.

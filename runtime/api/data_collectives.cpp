@@ -27,8 +27,7 @@ ByteView slice_of(ByteView data, std::size_t first, std::size_t length) {
   return data.first(std::min(length, data.size()));
 }
 
-/// Calls `round(part)` for the parts of a range that has the same length on every PE, and once for an empty
-/// one.
+/// Calls `round(part)` for the parts of a range whose length all PEs share, and once for an empty one.
 template <class Round>
 void for_each_round(void* data, std::size_t count, std::size_t element_bytes, Round round) {
   std::span<u8> rest(static_cast<u8*>(data), count * element_bytes);

@@ -26,8 +26,7 @@ class Executor {
   virtual bool is_capturing(std::optional<CUstream_st*> /*stream*/) const { return false; }
   /// Copies the handlers, and returns the state of the epoch's contexts.
   virtual ContextState open(u64 epoch, const HandlerCode& code, std::optional<CUstream_st*> stream) = 0;
-  /// Makes the device the calling thread's current one, for a program that is about to launch its own
-  /// kernels.
+  /// Makes the device the calling thread's current one, for a program that launches its own kernels.
   virtual void select_for_user() const {}
   /// A backend without streams rejects this call.
   virtual CUstream_st* stream() const = 0;
@@ -46,8 +45,7 @@ class Executor {
   virtual void close(bool context_escaped) = 0;
 
   // The progress thread calls these two as well.
-  /// Polls the engine, and sees to it that what is in the inboxes gets applied. Returns whether it did
-  /// anything.
+  /// Polls the engine, and has what is in the inboxes applied. Returns whether it did anything.
   virtual bool drain() = 0;
   /// Throws if a kernel of the open epoch has crashed.
   virtual void check_kernels() {}

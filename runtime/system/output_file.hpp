@@ -22,8 +22,7 @@ class OutputFile {
   OutputFile(std::string path, Descriptor file) : path_(std::move(path)), file_(std::move(file)) {}
   ~OutputFile();
 
-  /// Says why the file cannot be written, so that a program can refuse before its work. It is empty if it
-  /// can.
+  /// Says why the file cannot be written, if it cannot, so that a program can refuse before its work.
   const std::string& obstacle() const { return obstacle_; }
 
   // These throw WriteError.

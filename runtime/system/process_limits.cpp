@@ -101,8 +101,7 @@ u64 available_host_memory(const path& root) {
 }
 
 void require_host_memory(double bytes) {
-  // Reading the files takes longer than a small allocation. So each look also asks for room for those until
-  // the next.
+  // Reading the files takes longer than a small allocation, so each look covers those until the next.
   constexpr double kBetweenLooks = 16 << 20;
   static std::atomic<double> known_free = 0;
   if (known_free.fetch_sub(bytes) >= bytes) return;

@@ -18,8 +18,7 @@ struct CountOnce {
   SCREE_FN void operator()(Context<>& ctx, std::size_t i) const { ctx.add(counters, i, 1); }
 };
 
-/// Collective. The RDMA ports that the rails of each PE on this machine have taken, or nothing if none has
-/// any.
+/// Collective. Names the RDMA ports that the rails of this machine's PEs have taken, if there are any.
 std::string adapters_in_use(Runtime& rt) {
   const auto& rails = Access::session_of(rt).engine->rails();
   std::string own;

@@ -1,5 +1,4 @@
-// Writes reports as JSON, and reads recorded traffic. These share a file because the library is slow to
-// compile.
+// Writes reports as JSON, and reads recorded traffic. They share a file because the library compiles slowly.
 #include <nlohmann/json.hpp>
 
 #include "tools/topo/report.hpp"

@@ -18,8 +18,7 @@ class CpuMemory final : public Memory {
   void require_room(double bytes) const override { require_host_memory(bytes); }
 
   void* allocate(std::size_t bytes) override {
-    // Random updates miss the TLB on small pages. The last huge page is used only if the array nearly fills
-    // it.
+    // Random updates miss the TLB on small pages. The last huge page is used only if it is nearly filled.
     constexpr std::size_t kHugePage = 2 << 20;
     const std::size_t huge_bytes = (bytes + kHugePage / 8) / kHugePage * kHugePage;
     const std::size_t alignment = huge_bytes != 0 ? kHugePage : 256;

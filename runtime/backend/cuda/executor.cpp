@@ -1,5 +1,4 @@
-// The CUDA backend's executor. Whatever may wait for a kernel goes through CudaWaiter, so that a failure ends
-// the wait.
+// This is the CUDA backend's executor. It waits for kernels through CudaWaiter, so a failure ends the wait.
 #include "runtime/backend/executor.hpp"
 
 #include <scree/detail/gpu/state.hpp>
@@ -68,8 +67,7 @@ class CudaExecutor final : public Executor {
     clear_earlier_error();
     stream_ = stream.value_or(memory_.own_stream());
     if (!code.messages.empty()) {
-      // From pinned memory, so that this does not wait for what is in the stream. The last epoch's copy has
-      // ended.
+      // A copy from pinned memory does not wait for what is in the stream. The last epoch's has ended.
       std::memcpy(staged_handlers_.get(), code.handlers, code.handlers_bytes);
       check(cudaMemcpyAsync(gpu()->handlers, staged_handlers_.get(), code.handlers_bytes, cudaMemcpyDefault,
                             stream_),
@@ -236,8 +234,7 @@ class CudaExecutor final : public Executor {
     return lock;
   }
 
-  /// CUDA keeps one error for each thread, so end_launches() could not tell an older one from a failed
-  /// launch.
+  /// CUDA keeps one error for each thread, so end_launches() would take an older one for a failed launch.
   void clear_earlier_error() {
     if (!may_come_from_launch(cudaPeekAtLastError())) return;
     const cudaError_t error = cudaGetLastError();

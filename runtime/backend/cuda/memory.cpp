@@ -46,8 +46,7 @@ std::unique_ptr<Memory> make_cuda_memory(int& gpu, u32 rank_on_node, const Epoch
   int count = 0;
   check(cudaGetDeviceCount(&count), "to count the GPUs");
   if (gpu >= count)
-    throw InputError(
-        text("Config::device is ", gpu, ", but CUDA sees ", count, count == 1 ? " GPU" : " GPUs"));
+    throw InputError(text("Config::device is ", gpu, ", but CUDA sees ", counted(count, "GPU")));
   if (gpu < 0) gpu = static_cast<int>(rank_on_node % count);
   return std::make_unique<CudaMemory>(gpu, epochs, latch);
 }

@@ -10,8 +10,7 @@ enum class Memory { gpu, host };
 
 /// One thread makes `count` loads, each from the address that the one before gave.
 Run time_loads(int device, Memory memory, u64 count);
-/// One thread stores to pinned memory and polls for the host's answer, `count` times. Launches must not
-/// block.
+/// One thread stores to pinned memory and awaits the host's answer, `count` times. Launches must not block.
 Run time_echoes(int device, u64 count);
 
 struct Fence {

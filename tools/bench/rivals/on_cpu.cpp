@@ -47,8 +47,7 @@ class CpuRival final : public Rival {
     for (u64 i = 0; i < work_.count; wire_.poll()) {
       for (Bucket& bucket : buckets) bucket.next = wire_.take_room(), bucket.end = bucket.next + capacity;
       i = fill(buckets.data(), i, std::min(work_.count, i + longest));
-      // Each PE starts with its neighbour, so that they do not all turn to the same one, and ends with
-      // itself.
+      // Each PE starts with its neighbour and ends with itself, so that they do not all turn to one PE.
       for (u32 step = 1; step <= n_pes; ++step) {
         const u32 pe = (wire_.pe() + step) % n_pes;
         u32* room = buckets[pe].end - capacity;

@@ -53,8 +53,7 @@ class RunReader {
   SCREE_INLINE u32 offset_fields() const { return has_offset(head().opcode()) ? 1 : 0; }
   SCREE_INLINE u32 fields() const { return offset_fields() + shape().columns(); }
 
-  /// Finds the aligned word that holds a field. Loading whole words lets one loop serve columns of both
-  /// widths.
+  /// Finds the aligned word that holds a field, so that one loop can serve columns of both widths.
   struct Finder {
     Finder() = default;
     SCREE_INLINE explicit Finder(const RunReader& reader)

@@ -106,8 +106,7 @@ class Head {
 
 SCREE_INLINE constexpr Head marker(Opcode op, u32 target = 0) { return {op, Scalar::bytes, 0, target}; }
 
-/// The low bits of an array's id are its slot among the live arrays. A serial number above them exposes stale
-/// refs.
+/// An array's id is its slot among the live arrays, below a serial number that exposes stale refs.
 SCREE_INLINE constexpr u32 slot_of(u32 array_id) { return array_id % kMaxArrays; }
 
 }  // namespace scree::detail

@@ -8,8 +8,7 @@
 
 namespace scree::detail {
 
-/// Decrements a semaphore if it is positive. Unlike a compare-and-swap loop, this stays fast under
-/// contention.
+/// Decrements a semaphore if it is positive. Contention slows this far less than a compare-and-swap loop.
 __device__ inline bool try_take(i32* semaphore) {
   if (load_relaxed(semaphore) <= 0) return false;
   if (atomicSub(semaphore, 1) > 0) return true;
