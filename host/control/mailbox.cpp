@@ -41,6 +41,7 @@ bool Mailbox::step() {
   incoming_.pump();
   while (const std::unique_ptr<CollectiveMessage> message = outgoing_.pop())
     sending_.push_back({std::move(*message)});
+  if (sending_.empty()) return false;
   bool moved = false;
   sending_.remove_if([&](Partial& partial) {
     auto& [message, sent] = partial;

@@ -25,6 +25,7 @@ class Brake {
 
   /// Says whether the brake of any PE is on.
   bool is_on() const { return flag_.up_anywhere(); }
+  bool is_on_here() const { return flag_.up_here(); }
   /// Says whether the send ring must stop at this position, which is in sectors.
   bool holds(u64 position) const { return is_on() && reached(position, allowed_until_); }
   /// Gives the send ring a new allowance from `position` on, if all brakes have yielded since the last.

@@ -84,7 +84,7 @@ void Channels::send(u32 channel, u8* buffer, u32 bytes, const Label& label) {
   if (!transport_->send_batch(to.peer, buffer, bytes)) refused_.push_back(buffer);
 }
 
-void Channels::retry() {
+void Channels::offer_refused() {
   std::erase_if(refused_, [&](u8* buffer) {
     const auto& header = *reinterpret_cast<const BatchHeader*>(buffer);
     return transport_->send_batch(header.destination, buffer, header.bytes);
@@ -99,21 +99,6 @@ bool Channels::is_acknowledged(u32 channel, u64 sequence) const {
 void Channels::request_ack(u32 channel, u64 sequence) {
   Channel& to = channels_[channel];
   if (std::exchange(to.requested, sequence) != sequence) control_.post(to.ack_request, sequence);
-}
-
-std::optional<u32> Channels::next_acknowledged() {
-  if (acknowledged_.empty()) return std::nullopt;
-  const u32 channel = acknowledged_.back();
-  acknowledged_.pop_back();
-  return channel;
-}
-
-std::optional<Batch> Channels::receive(Hop hop) {
-  std::deque<Batch>& arrived = arrived_[static_cast<int>(hop)];
-  if (arrived.empty()) return std::nullopt;
-  const Batch batch = arrived.front();
-  arrived.pop_front();
-  return batch;
 }
 
 void Channels::release(const Batch& batch) {

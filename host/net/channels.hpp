@@ -45,7 +45,9 @@ class Channels final : Receiver {
   /// Fills in the header, and uses a credit. It may be called only if can_send(channel).
   void send(u32 channel, u8* buffer, u32 bytes, const Label& label);
   /// Offers the transport again what it refused.
-  void retry();
+  void retry() {
+    if (!refused_.empty()) offer_refused();
+  }
 
   /// Returns the sequence number of the next batch to be sent.
   u64 next_sequence(u32 channel) const { return channels_[channel].out.next(); }
@@ -57,10 +59,16 @@ class Channels final : Receiver {
   void acknowledge_forwarded(u32 channel, u64 sequence) {
     control_.post(channels_[channel].forward_ack, sequence);
   }
-  /// Returns a channel whose request_ack() this PE has met, and whose PE now waits for results.
-  std::optional<u32> next_acknowledged();
+  /// Calls `visit(channel)` once for each request_ack() that this PE has met. That PE now waits for results.
+  template <class Visit>
+  void take_acknowledged(Visit visit) {
+    for (const u32 channel : acknowledged_) visit(channel);
+    acknowledged_.clear();
+  }
 
-  std::optional<Batch> receive(Hop hop);
+  /// Returns the oldest batch that has arrived, or null. It stays the oldest until pop().
+  const Batch* front(Hop hop) const { return arrived(hop).empty() ? nullptr : &arrived(hop).front(); }
+  void pop(Hop hop) { arrived_[static_cast<int>(hop)].pop_front(); }
   /// Frees the batch's buffer, and gives its credit back.
   void release(const Batch& batch);
 
@@ -74,6 +82,8 @@ class Channels final : Receiver {
     ControlLink::Notice credit, ack_request, forward_ack;
   };
 
+  const std::deque<Batch>& arrived(Hop hop) const { return arrived_[static_cast<int>(hop)]; }
+  void offer_refused();
   void add_channel(u32 pe, Hop hop, bool receives);
   u32 channel_from(u32 pe, Hop hop) const;
   bool bypasses(u32 channel) const { return peer(channel) == routes().pe() && !options_.loopback; }

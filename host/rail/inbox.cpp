@@ -49,15 +49,16 @@ void Inbox::publish_run(const Batch& batch) {
 
 bool Inbox::publish() {
   const u64 before = tail_;
-  while (batch_ || (batch_ = channels_.receive(Hop::last))) {
+  while (const Batch* batch = channels_.front(Hop::last)) {
     if (cursor_ == 0) {
       // All that is behind an early batch is early too: its sender has seen the last epoch end.
-      if (!admit(*batch_)) break;
+      if (!admit(*batch)) break;
       cursor_ = sizeof(BatchHeader);
     }
-    while (cursor_ < batch_->header().bytes && pending() < kInboxChunks) publish_run(*batch_);
-    if (cursor_ < batch_->header().bytes) break;
-    published_.push_back({*std::exchange(batch_, std::nullopt), tail_, std::exchange(counts_, {})});
+    while (cursor_ < batch->header().bytes && pending() < kInboxChunks) publish_run(*batch);
+    if (cursor_ < batch->header().bytes) break;
+    published_.push_back({*batch, tail_, std::exchange(counts_, {})});
+    channels_.pop(Hop::last);
     cursor_ = 0;
   }
   if (tail_ == before) return false;

@@ -27,7 +27,7 @@ class Inbox {
   u64 done() const { return done_; }
   /// Says whether nothing of the open epoch is left.
   bool idle() const { return pending() == 0 && cursor_ == 0; }
-  bool holds_early_batch() const { return idle() && batch_; }
+  bool holds_early_batch() const { return idle() && channels_.front(Hop::last) != nullptr; }
 
  private:
   struct Published {
@@ -44,9 +44,8 @@ class Inbox {
   const SharedState& state_;
   std::deque<Published> published_;
   u64 tail_, done_;
-  std::optional<Batch> batch_;  // This is the oldest one that is not published whole.
-  u32 cursor_ = 0;              // Its next run begins here. It is 0 before the batch is admitted.
-  Retired counts_;              // These count its runs so far.
+  u32 cursor_ = 0;  // The oldest batch's next run begins here. It is 0 before that is admitted.
+  Retired counts_;  // These count its runs so far.
 };
 
 }  // namespace scree::detail

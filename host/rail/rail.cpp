@@ -170,6 +170,7 @@ bool Rail::retire() {
 void Rail::weigh_spill() {
   const RecordQueue& signals = ordering_.held_signals();
   const u64 bytes = spill_.bytes() + signals.bytes();
+  if (bytes == 0 && !brake_.is_on_here()) return;
   totals_.peak_spill_bytes.update(std::max(bytes, totals_.peak_spill_bytes.get()));
   const bool turned_over = brake_.weigh_spill(bytes, spill_.departed() + signals.departed());
   sends_first_ |= turned_over && sends_blocked_;

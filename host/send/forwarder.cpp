@@ -20,7 +20,8 @@ Forwarder::Forwarder(Channels& channels, const EngineOptions& options, RailTotal
 }
 
 bool Forwarder::step(Clock::time_point now, bool finishing) {
-  while (const std::optional<Batch> batch = channels_.receive(Hop::first)) {
+  for (const Batch* batch = nullptr; (batch = channels_.front(Hop::first)) != nullptr;
+       channels_.pop(Hop::first)) {
     try {
       if (batch->from_transport) check_segments(batch->bytes(), channels_.routes());
     } catch (const Error& error) {

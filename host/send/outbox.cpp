@@ -34,7 +34,7 @@ u32 Outbox::take(const Record& record, u32 first) {
 
 void Outbox::open(u32 destination) {
   if (holds(destination)) return;
-  const Clock::time_point now = Clock::now();
+  const auto now = options_.aggregation ? Clock::now() : Clock::time_point();  // Otherwise it leaves at once.
   buffers_[destination] = {.data = channels_.take_buffer(),
                            .used = sizeof(BatchHeader),
                            .listed_at = static_cast<u32>(open_.size()),

@@ -46,7 +46,7 @@ class DirectRoute final : public OutboxRoute {
   }
 
   bool step(Clock::time_point now, bool finishing) override {
-    while (const std::optional<u32> pe = channels_.next_acknowledged()) flush(*pe);
+    channels_.take_acknowledged([&](u32 pe) { flush(pe); });
     if (finishing) outbox_.flush_all(FlushReason::finish, false);
     const bool moved = outbox_.send_due(now);
     if (finishing) packer_.forget_kinds();
@@ -73,7 +73,7 @@ class TwoHopRoute final : public OutboxRoute {
   void request_acks() override { packer_.request_of_all(Label::kAllRequests); }
 
   bool step(Clock::time_point now, bool finishing) override {
-    while (channels_.next_acknowledged()) flush_all(true);  // A forwarder waits on behalf of its whole row.
+    channels_.take_acknowledged([&](u32 /*forwarder*/) { flush_all(true); });  // It waits for its whole row.
     if (finishing) packer_.request_of_all(Label::kFlush, FlushReason::finish);
     const bool moved = outbox_.send_due(now);
     return forwarder_.step(now, finishing) || moved;
