@@ -14,5 +14,6 @@ scree_library_part(scree_host
   rail/inbox.cpp rail/ordering.cpp rail/rail.cpp rail/rail_log.cpp rail/ring_reader.cpp
   send/first_hop_packer.cpp send/forwarder.cpp send/outbox.cpp send/route.cpp send/run_packer.cpp
   state/epoch_gate.cpp state/failure_latch.cpp
+  store/host_bag.cpp store/host_map.cpp store/store.cpp
   transport/rdma_ports.cpp transport/ucx.cpp transport/ucx_context.cpp transport/verbs.cpp transport/verbs_port.cpp)
 target_link_libraries(scree_host PRIVATE scree_dependency::UCX scree_dependency::Verbs scree_dependency::PMIx)

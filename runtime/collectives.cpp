@@ -60,14 +60,27 @@ Collective Collectives::run_by(const Schedule& schedule, Collective::Plan plan) 
 
 Bytes Collectives::agree(const Call& call, const std::string& error, ByteView data,
                          const Collective::Merge& merge) {
+  return agree_verbatim(call, error.empty() ? std::nullopt : std::optional(error_text(pe_, error)), data,
+                        merge);
+}
+
+Bytes Collectives::agree_verbatim(const Call& call, const std::optional<std::string>& message, ByteView data,
+                                  const Collective::Merge& merge) {
   Bytes own(data.begin(), data.end());
-  if (!error.empty()) append(own, bytes_in(error_text(pe_, error)));
+  // The order of merging follows the nodes, so a message names its PE.
+  if (message) append(own, bytes_of(pe_)), append(own, bytes_in(*message));
+  const auto speaker = [&](ByteView part) {
+    return part.size() > data.size() ? read_as<u32>(part.subspan(data.size())) : kMaxPes;
+  };
   const auto merge_both = [&](Bytes& lower, const Bytes& upper) {
     if (merge) merge(lower, upper);
-    if (lower.size() == data.size()) append(lower, ByteView(upper).subspan(data.size()));
+    if (speaker(lower) <= speaker(upper)) return;
+    lower.resize(data.size());
+    append(lower, ByteView(upper).subspan(data.size()));
   };
   Bytes all = std::move(run({call, std::move(own), merge_both}).data());
-  if (all.size() > data.size()) throw InputError(string_from(ByteView(all).subspan(data.size())));
+  if (all.size() > data.size())
+    throw SharedInputError(string_from(ByteView(all).subspan(data.size() + sizeof pe_)));
   return all;
 }
 

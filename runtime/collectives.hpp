@@ -19,6 +19,9 @@ class Collectives {
   /// an InputError, and the job goes on.
   Bytes agree(const Call& call, const std::string& error, ByteView data = {},
               const Collective::Merge& merge = {});
+  /// Does the same with a message that is thrown as it is, and may be empty.
+  Bytes agree_verbatim(const Call& call, const std::optional<std::string>& message, ByteView data = {},
+                       const Collective::Merge& merge = {});
 
   /// Groups the PEs anew by their nodes, and returns the name of this one's.
   std::string regroup(const std::optional<std::string>& node_name);

@@ -34,7 +34,7 @@ Counts starting_counts(const Engine& engine) {
 }  // namespace
 
 Epochs::Epochs(Engine& engine, SharedState& state, Failures& failures, Executor& executor, Progress& progress,
-               Tracer& tracer, Collectives& collectives, Arrays& arrays)
+               Tracer& tracer, Collectives& collectives, Arrays& arrays, Containers& containers)
     : engine_(engine),
       state_(state),
       failures_(failures),
@@ -43,6 +43,7 @@ Epochs::Epochs(Engine& engine, SharedState& state, Failures& failures, Executor&
       tracer_(tracer),
       collectives_(collectives),
       arrays_(arrays),
+      containers_(containers),
       termination_(starting_counts(engine)) {}
 
 ContextState Epochs::open(const HandlerCode& code, std::optional<CUstream_st*> stream) {
@@ -64,6 +65,7 @@ ContextState Epochs::open(const HandlerCode& code, std::optional<CUstream_st*> s
   state_.epochs.open(handler_hash, sizes);
   open_.emplace(tracer_,
                 Call{.kind = Call::Kind::finish, .count = code.messages.size(), .detail = handler_hash});
+  open_->handlers = code.owner;
   progress_.epoch_opened();
   engine_.wake();
   return context;
@@ -84,6 +86,7 @@ void Epochs::finish() {
     const CurrentActivity::Scope activity(state_.activity, {Activity::Doing::finish});
     failures_.guard([&] { await_termination(); });
     failures_.guard([&] { close_executor(); });
+    failures_.guard([&] { containers_.settle(); });
   } catch (const Error&) {
     close();
     throw;
@@ -142,6 +145,7 @@ void Epochs::close() noexcept {
   }
   open_.reset();
   arrays_.release_retired();
+  containers_.release_retired();
 }
 
 }  // namespace scree::detail

@@ -1,7 +1,7 @@
 // On the host thread an epoch opens, runs loops, and ends when all PEs agree that nothing is left.
 #pragma once
 
-#include "runtime/arrays.hpp"
+#include "runtime/containers.hpp"
 #include "runtime/failure/exit_status.hpp"
 
 namespace scree::detail {
@@ -9,7 +9,7 @@ namespace scree::detail {
 class Epochs {
  public:
   Epochs(Engine& engine, SharedState& state, Failures& failures, Executor& executor, Progress& progress,
-         Tracer& tracer, Collectives& collectives, Arrays& arrays);
+         Tracer& tracer, Collectives& collectives, Arrays& arrays, Containers& containers);
 
   ContextState open(const HandlerCode& code, std::optional<CUstream_st*> stream);
   bool is_open(u64 epoch) const { return open_ && state_.epochs.epoch() == epoch; }
@@ -30,6 +30,7 @@ class Epochs {
     const Tracer::Span span;
     const Call round;  // This is the collective of its termination rounds.
     const UnfinishedEpoch unfinished;
+    std::shared_ptr<const void> handlers;  // See HandlerCode::owner.
     bool context_escaped = false, has_looped = false;
   };
 
@@ -45,6 +46,7 @@ class Epochs {
   Tracer& tracer_;
   Collectives& collectives_;
   Arrays& arrays_;
+  Containers& containers_;
   Termination termination_;
   std::optional<Open> open_;
   bool dropped_one_ = false;

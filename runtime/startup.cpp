@@ -160,8 +160,10 @@ class Startup {
                                                   s.tracer, std::move(*nodes_), *node_name_);
     s.arrays = std::make_unique<Arrays>(s.engine->routes, *s.state, *s.memory, *s.failures, *s.executor,
                                         *s.collectives, memory_sharers_);
+    s.containers =
+        std::make_unique<Containers>(s.engine->routes, *s.state, *s.failures, *s.executor, *s.arrays);
     s.epochs = std::make_unique<Epochs>(*s.engine, *s.state, *s.failures, *s.executor, *s.progress, s.tracer,
-                                        *s.collectives, *s.arrays);
+                                        *s.collectives, *s.arrays, *s.containers);
   }
 
   /// UCX aborts the process if an endpoint is closed while it is still being set up, so none may be.

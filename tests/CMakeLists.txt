@@ -89,8 +89,9 @@ scree_test(unit cpu $<TARGET_FILE:unit_tests>)
 
 # These run on every PE of a job. The GPUSIM_ settings mean nothing to a real GPU.
 test_program(job_tests
-  runtime/failures_test.cu runtime/fences_test.cu runtime/handlers_test.cu runtime/host_api_test.cpp runtime/nodes_test.cpp
-  runtime/presort_test.cu runtime/updates_test.cu runtime/waiting_test.cu $<$<BOOL:${SCREE_CUDA}>:runtime/cuda_test.cu>)
+  runtime/containers_test.cu runtime/failures_test.cu runtime/fences_test.cu runtime/handlers_test.cu
+  runtime/host_api_test.cpp runtime/local_loops_test.cu runtime/nodes_test.cpp runtime/presort_test.cu runtime/rows_test.cu
+  runtime/updates_test.cu runtime/waiting_test.cu $<$<BOOL:${SCREE_CUDA}>:runtime/cuda_test.cu>)
 set(job $<TARGET_FILE:job_tests>)
 set(tiny SCREE_QUEUE_SIZE=4K SCREE_BUFFER_SIZE=4K)
 scree_test(job.alone cpu ${job})
@@ -126,16 +127,18 @@ test_program(property_tests INTERNAL runtime/property_test.cu)
 scree_test(property cpu $<TARGET_FILE:property_tests>)
 scree_test(property cuda GPUSIM_SEED=5 $<TARGET_FILE:property_tests>)
 
-test_program(random_tests INTERNAL random/generator.cpp random/interpreter.cu random/oracle.cpp random/random_test.cpp random/runner.cpp)
+test_program(random_tests INTERNAL random/generator.cpp random/holders.cu random/interpreter.cu random/oracle.cpp
+  random/random_test.cpp random/runner.cpp)
 if(CUDAToolkit_VERSION_MAJOR GREATER_EQUAL 13)
   # Each kernel holds every call for every type, which ptxas would take three minutes to optimise.
   target_compile_options(random_tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=-Ofc=max>)
 endif()
 set(random $<TARGET_FILE:random_tests>)
 scree_test(random cpu ${random})
-scree_test(random.3 cpu ${tiny} scree-run -n 3 ${random} --gtest_filter=*OnThisJob)
+scree_test(random.3 cpu ${tiny} scree-run -n 3 ${random} --gtest_filter=*OnThisJob:*FailTheJob)
 scree_test(random cuda GPUSIM_SEED=10 ${random} --gtest_filter=*InThreads)
-scree_test(random.2 cuda GPUSIM_SEED=11 scree-run -n 2 ${random} --gtest_filter=*OnThisJob)
+scree_test(random.2 cuda GPUSIM_SEED=11 scree-run -n 2 ${random} --gtest_filter=*OnThisJob:*FailTheJob)
+scree_test(random.4.two-hop.tiny cuda ${tiny} GPUSIM_SEED=12 SCREE_ROUTING=two-hop scree-run -n 4 ${random} --gtest_filter=*OnThisJob)
 
 test_program(program_tests apps/apps_test.cpp runtime/reports_test.cpp runtime/traffic_test.cpp tools/command_line_test.cpp
   tools/output_test.cpp tools/run_test.cpp)
@@ -178,7 +181,7 @@ add_subdirectory(failures)
 scree_test(model cpu ${CMAKE_CURRENT_SOURCE_DIR}/model/check.sh)
 
 test_program(scale_tests runtime/scale_test.cu)
-foreach(case Updates Gets Forwarded Chain Idle)
+foreach(case Updates Gets Entries OutOfMemory Forwarded Chain Idle)
   scree_test(scale.${case} cpu scree-run -n 2 $<TARGET_FILE:scale_tests> --gtest_filter=*${case}*)
   set_tests_properties(cpu.scale.${case} PROPERTIES RUN_SERIAL ON)
 endforeach()
@@ -207,7 +210,12 @@ foreach(words
     "Message may have at most 128 bytes" "may not make a waiting call" "may not make a waiting call"
     "may not make a waiting call" "may not make a waiting call" "no handler of this Context"
     "does not convert to an integer" "does not convert to an integer" "bit operations take integer"
-    "take 4- or 8-byte integers" "put or got may have at most 128 bytes" "two handlers have the same Message")
+    "take 4- or 8-byte integers" "put or got may have at most 128 bytes" "two handlers have the same Message"
+    "add.. takes a ref, not the Array" "get_into.. takes a ref, not the Array" "push.. takes a ref, not the Array"
+    "an element may be on another PE" "a key may be on another PE" "body.i. that sends nothing is for local_for"
+    "types of the epoch's handlers in their order" "body.ctx, i. that sends is for for_each" "may have no padding"
+    "may have no padding" "at most 64 bytes each" "a bag's values may have at most 128" "messages of the epoch's handlers"
+    "neither generic nor mutable" "may not make a waiting call" "take 4- or 8-byte integers")
   math(EXPR number "${number} + 1")
   scree_test(misuse.${number} cpu ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -DMISUSE=${number}
     ${api_options}

@@ -29,4 +29,15 @@ inline bool has_avx512() {
 #endif
 }
 
+template <class Work>
+SCREE_AVX2 auto with_avx2(Work work) {
+  return work();
+}
+
+/// Runs a loop in the widest vectors that the processor has.
+template <class Work>
+auto vectorised(Work work) {
+  return has_avx2() ? with_avx2(work) : work();
+}
+
 }  // namespace scree::detail

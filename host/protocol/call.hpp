@@ -15,6 +15,11 @@ struct Call {
     all_to_all,
     gather,
     array,
+    uneven_array,
+    adopt,
+    bag,
+    map,
+    collectively,
     finish,
     refresh_topology,
     stop
@@ -23,7 +28,7 @@ struct Call {
   Kind kind = Kind::barrier;
   u32 element_bytes = 0;
   u64 count = 0;    // This counts the elements, or for finish the handlers.
-  u64 detail = 0;   // This is the root, the operation, the page size, or a hash of the message types.
+  u64 detail = 0;   // This is the root, the operation, the size of a page or a key, or the handlers' hash.
   u64 subject = 0;  // This is the kind of number, or the array's id.
   u64 epochs = 0;   // The PE has opened this many epochs so far.
 

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include <scree/wire/record.hpp>
+#include <scree/wire/strip.hpp>
 
 namespace scree::detail {
 
@@ -47,6 +48,23 @@ void fill_record(Sector* record, Head head, Addressing addressing, u64 uniform_p
   }
 }
 
+/// Calls `visit(header, values)` for each strip in a column of `words` words, which must be well formed.
+template <class Visit>
+void for_each_strip_in(const u8* column, std::size_t words, Visit visit) {
+  for (std::size_t j = 0; j < words;) {
+    const StripHeader header(entry_of<u64>(column, j));
+    visit(header, column + 8 * (j + 1));
+    j += header.words();
+  }
+}
+
+/// Writes all of a record of strips but its head. `fill(column)` writes the strips.
+template <class Fill>
+void fill_strip_record(Sector* record, Head head, u32 pe, Fill fill) {
+  record->words[kAddressingWord] = Addressing::to_one(head, pe).bits();
+  fill(reinterpret_cast<u8*>(record + 1));
+}
+
 class Record {
  public:
   /// It reads only the first two words until it is asked for messages.
@@ -68,6 +86,17 @@ class Record {
   /// Returns the column of word `k`, which a uniform record does not have.
   const u8* column(std::size_t k) const { return bytes() + payloads_ + k * column_bytes_; }
   u64 uniform_payload() const { return start_->words[kUniformPayloadWord]; }
+
+  /// Returns the length of the message that begins at `j`, which is 1 unless it is a strip.
+  u32 length_at(u32 j) const {
+    return has_strips(head_.opcode()) ? StripHeader(entry_of<u64>(column(0), j)).words() : 1;
+  }
+  /// Returns the total length of the strips from `first` on that end by `limit`.
+  u32 whole_strips(u32 first, u32 limit) const {
+    u32 j = first;
+    while (j < limit && j + length_at(j) <= limit) j += length_at(j);
+    return j - first;
+  }
 
   // These three read any record, and are too slow for the loop that sorts.
 

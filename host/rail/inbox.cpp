@@ -34,7 +34,7 @@ void Inbox::publish_run(const Batch& batch) {
               0,
               head.has(kSourced) ? static_cast<u32>(run[RunShape(head).source() / 8]) : batch.header().sender,
               0};
-  if (has_offset(head.opcode())) {
+  if (has_id(head.opcode())) {
     const ArrayTable::Entry* array = state_.arrays.find(head.target());
     if (array == nullptr) throw Error("a message is for a freed array");
     chunk.elements = reinterpret_cast<u64>(array->view.elements);
@@ -43,7 +43,8 @@ void Inbox::publish_run(const Batch& batch) {
   memory_.inbox[tail_++ % kInboxChunks] = chunk;
   cursor_ += RunShape(head).bytes();
   counts_.messages += head.count();
-  if (head.opcode() == Opcode::get_result) counts_.get_results += head.count();
+  if (head.opcode() == Opcode::get_result || head.opcode() == Opcode::get_n_result)
+    counts_.get_results += head.count();
   if (head.opcode() == Opcode::fetch_result) counts_.fetch_results += head.count();
 }
 

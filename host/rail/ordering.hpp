@@ -24,7 +24,7 @@ class Ordering {
   /// Notes that the ring has been read up to `position`.
   void ring_read_to(u64 position);
 
-  // These count the ring's calls of get_into.
+  // These count the results that the ring's gets are owed, where each word of a strip counts as one.
   void gets_sent(u64 count) { gets_ += count; }
   void gets_returned(u64 count);
 

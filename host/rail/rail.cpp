@@ -1,5 +1,7 @@
 #include "host/rail/rail.hpp"
 
+#include "host/store/store.hpp"
+
 namespace scree::detail {
 namespace {
 
@@ -90,7 +92,9 @@ bool Rail::step(Clock::time_point now) {
   const Opcode op = record.head().opcode();
   const u32 messages = record.head().count();
   if (is_request(op) || op == Opcode::send) status_.answerable.add(messages);
-  if (op == Opcode::get_into) ordering_.gets_sent(messages);
+  if (op == Opcode::get_into || op == Opcode::map_get) ordering_.gets_sent(messages);
+  for (u32 j = 0; op == Opcode::get_n && j < messages; ++j)
+    ordering_.gets_sent(StripHeader(record.word(j, 0)).words());
   if (is_request(op) && result_for(op) == Opcode::fetch_result) unanswered_ += messages;
   status_.sent.add(messages);
   totals_.records.add(messages != 0 ? 1 : 0);
@@ -112,6 +116,41 @@ bool Rail::step(Clock::time_point now) {
   }
 }
 
+void Rail::send_for_handlers(const Record& record) {
+  count(record);
+  if (!spill_.empty() || !take(record, spill_.taken)) spill_.push(record);
+}
+
+/// Applies messages for which a GPU's container had no room. They are not counted again: their chunk counts
+/// as applied only once the handler ring has been read past them.
+void Rail::take_overflow(const Record& record) {
+  const Head head = record.head();
+  Store& store = *state_.arrays[head.target()].store;
+  const Columns messages(record);
+  if (!is_lookup(head.opcode())) return store.apply(messages);
+
+  struct Results {
+    const Record& lookups;
+    const u64* values;
+    u32 key_words;
+
+    u64 address(std::size_t j) const { return lookups.pe(j); }
+    u64 word(std::size_t j, std::size_t k) const {
+      return k == 0 ? lookups.word(j, key_words) : values[(k - 1) * lookups.head().count() + j];
+    }
+  };
+  const Head result = result_kind(head.opcode(), store.shape.value_bytes)
+                          .with_count(head.count())
+                          .with(Head::kUrgent, head.has(Head::kUrgent));
+  const Addressing addressing = Addressing::to_many(0);
+  std::vector<u64> values(std::size_t{head.count()} * words_for(store.shape.value_bytes));
+  std::vector<Sector> sectors(RecordShape(result, addressing).sectors());
+  store.look_up(messages, values.data());
+  fill_record(sectors.data(), result, addressing, 0, Results{record, values.data(), store.shape.key_words()});
+  sectors[0].words[kHeadWord] = result.bits();
+  send_for_handlers(Record(sectors.data()));
+}
+
 bool Rail::read_spill() {
   if (spill_.empty()) return false;
   const u64 bytes = spill_.bytes();
@@ -126,8 +165,7 @@ bool Rail::read_handler_ring() {
   while (handler_ring_.position() - start < kSectorsPerStep) {
     const std::optional<Record> record = handler_ring_.front();
     if (!record) break;
-    count(*record);
-    if (!spill_.empty() || !take(*record, spill_.taken)) spill_.push(*record);
+    record->head().overflows() ? take_overflow(*record) : send_for_handlers(*record);
     handler_ring_.pop(*record);
   }
   handler_ring_.release();

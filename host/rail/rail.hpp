@@ -54,6 +54,8 @@ class Rail {
  private:
   void count(const Record& record);
   bool take(const Record& record, u32& next);
+  void send_for_handlers(const Record& record);
+  void take_overflow(const Record& record);
   bool read_spill();
   bool read_handler_ring();
   bool read_send_ring();

@@ -35,10 +35,17 @@ class RingWriter {
   /// Writes a record for which there is room. The arguments are as for fill_record.
   template <class Messages>
   void write(Head head, Addressing addressing, u64 uniform_payload, const Messages& messages) {
+    write(head, addressing,
+          [&](Sector* record) { fill_record(record, head, addressing, uniform_payload, messages); });
+  }
+
+  /// `fill(record)` writes all of the record but its head.
+  template <class Fill>
+  void write(Head head, Addressing addressing, Fill fill) {
     const u32 length = RecordShape(head, addressing).sectors(), at = tail_ & (size_ - 1), to_end = size_ - at;
     Sector* start = sectors_ + at;
     // A record that wraps is made whole and then cut, which keeps the wrap out of the loops.
-    fill_record(length <= to_end ? start : uncut_.data(), head, addressing, uniform_payload, messages);
+    fill(length <= to_end ? start : uncut_.data());
     if (length > to_end) [[unlikely]] {
       // The first sector is copied without its head, which is stored last.
       std::copy_n(uncut_[0].words + 1, std::size(start->words) - 1, start->words + 1);

@@ -14,9 +14,16 @@ FirstHopPacker::FirstHopPacker(Outbox& outbox, const Routes& routes, RailTotals&
 }
 
 u32 FirstHopPacker::pack(const Record& record, u32 first, u32 end) {
-  end = record.head().payload_words() == 1 ? pack_rows<2>(record, first, end)
-                                           : pack_rows<0>(record, first, end);
+  const bool strips = has_strips(record.head().opcode());
+  end = strips                               ? pack_strips(record, first, end)
+        : record.head().payload_words() == 1 ? pack_rows<2>(record, first, end)
+                                             : pack_rows<0>(record, first, end);
   if (end != first) any_unrequested_ = Label::kAllRequests;
+  if (strips) {
+    totals_.count_strips(record.head(), record.column(0) + std::size_t{8} * first, end - first,
+                         record.pe(0) != routes_.pe());
+    return end;
+  }
   u32 remote = 0;
   for (u32 j = first; j < end; ++j) remote += record.pe(j) != routes_.pe() ? 1 : 0;
   totals_.count_messages(record.head(), end - first, remote);
@@ -38,6 +45,30 @@ u32 FirstHopPacker::pack_rows(Record record, u32 first, u32 end) {
     u64* row = std::exchange(batch.next, batch.next + words);
     row[0] = address_of(way.target, offset_in(address));
     for (std::size_t k = 1; k < words; ++k) row[k] = record.word(j, k - 1);
+  }
+  return end;
+}
+
+u32 FirstHopPacker::pack_strips(const Record& record, u32 first, u32 end) {
+  const Head kind = record.head().kind().with(Head::kUrgent, record.head().has(Head::kUrgent));
+  const Routes::Way way = routes_.way_to(record.pe(0));
+  close_segment(way.forwarder);
+  Outbox::Buffer& buffer = outbox_[way.forwarder];
+  for (u32 j = first, part = 0; j < end; j += part) {
+    const auto fitting = [&] {
+      const u32 room = (outbox_.capacity() - buffer.used) / 8;
+      return record.whole_strips(j,
+                                 std::min({end, j + room - std::min(room, 2U), j + segment_capacity(kind)}));
+    };
+    if (outbox_.holds(way.forwarder) && fitting() == 0 && !outbox_.send_full(way.forwarder)) return j;
+    outbox_.open(way.forwarder);
+    part = fitting();
+    auto* segment = reinterpret_cast<u64*>(buffer.data + buffer.used);
+    segment[0] = kind.with_count(part).bits();
+    segment[1] = address_of(way.target, 0);
+    std::memcpy(segment + 2, record.column(0) + std::size_t{8} * j, std::size_t{8} * part);
+    buffer.used += segment_bytes(kind.with_count(part));
+    batches_[way.forwarder].messages += part;
   }
   return end;
 }

@@ -32,6 +32,7 @@ class FirstHopPacker final : public Packer {
 
   template <u32 kWords>
   u32 pack_rows(Record record, u32 first, u32 end);
+  u32 pack_strips(const Record& record, u32 first, u32 end);
   bool open_segment(u32 forwarder, Head kind);
   void close_segment(u32 forwarder);
 

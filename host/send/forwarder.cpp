@@ -78,7 +78,11 @@ bool Forwarder::forward(const Batch& batch, Sender& sender, bool& moved) {
     const auto* segment = reinterpret_cast<const u64*>(batch.buffer + sender.cursor);
     const Record record = record_of(segment, sender.next);
     const u32 taken = outbox_.take(record, 0);
-    for (u32 j = 0; j < taken; ++j) sender.sent_to[pe_in(entry_of<u64>(record.addresses(), j))] = 1;
+    if (record.addressing().sorted()) {
+      if (taken != 0) sender.sent_to[record.pe(0)] = 1;
+    } else {
+      for (u32 j = 0; j < taken; ++j) sender.sent_to[pe_in(entry_of<u64>(record.addresses(), j))] = 1;
+    }
     moved |= taken != 0;
     sender.next += taken;
     if (sender.next < Head(*segment).count()) return false;
@@ -101,7 +105,7 @@ void Forwarder::adopt(const Label& label) {
   packer_.attribute_to(label.source);
 }
 
-/// Turns a segment's rows, from number `first` on, into columns.
+/// Makes a record of a segment's messages from number `first` on, which turns its rows into columns.
 Record Forwarder::record_of(const u64* segment, u32 first) {
   struct Rows {
     const u64* first;
@@ -111,8 +115,15 @@ Record Forwarder::record_of(const u64* segment, u32 first) {
     u64 word(std::size_t j, std::size_t k) const { return first[j * words + 1 + k]; }
   };
   const Head kind(*segment);
-  const Rows rows{segment + 1 + first * row_words(kind), row_words(kind)};
   const u32 count = kind.count() - first;
+  if (has_strips(kind.opcode())) {
+    fill_strip_record(record_.data(), kind, pe_in(segment[1]),
+                      [&](u8* column) { std::memcpy(column, segment + 2 + first, std::size_t{8} * count); });
+    record_[0].words[kHeadWord] = kind.with_count(count).bits();
+    return Record(record_.data());
+  }
+
+  const Rows rows{segment + 1 + first * row_words(kind), row_words(kind)};
   bool uniform = kind.payload_words() == 1;
   for (std::size_t j = 1; uniform && j < count; ++j) uniform = rows.word(j, 0) == rows.word(0, 0);
 

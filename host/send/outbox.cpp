@@ -21,14 +21,15 @@ u32 Outbox::take(const Record& record, u32 first) {
   const auto destination_of = [&](u32 j) { return packer_->destination_of(record.pe(j)); };
   u32 end = first;
   if (!options_.aggregation) {
-    for (; end < record.head().count() && channels_.can_send(channel(destination_of(end))); ++end) {
-      packer_->pack(record, end, end + 1);
+    for (; end < record.head().count() && channels_.can_send(channel(destination_of(end)));
+         end += record.length_at(end)) {
+      packer_->pack(record, end, end + record.length_at(end));
       send_full(destination_of(end));
     }
     return end;
   }
   end = packer_->pack(record, first, record.head().count());
-  for (u32 j = first; j < end; ++j) flush(destination_of(j), FlushReason::waiter, true);
+  for (u32 j = first; j < end; j += record.length_at(j)) flush(destination_of(j), FlushReason::waiter, true);
   return end;
 }
 

@@ -37,6 +37,7 @@ u32 RunPacker::pack(const Record& record, u32 first, u32 end) {
   Sorter& sorter = sorter_for(record);
   sorter.last_use = ++uses_;
   if (sorter.shape.has(kSourced) && std::exchange(sorter.source, source_) != source_) close_runs(sorter);
+  if (has_strips(sorter.shape.opcode())) return copy_strips(sorter, record, first, end);
   if (record.addressing().sorted()) return copy_sorted(sorter, record, first, end);
   const bool narrow = record.addressing().width() == 4;
   switch (RunShape(sorter.shape).offset_width()) {
@@ -69,6 +70,21 @@ u32 RunPacker::copy_sorted(Sorter& sorter, const Record& record, u32 first, u32 
         std::memcpy(to, record.column(k) + width * j, width * part);
       }
     }
+  }
+  return end;
+}
+
+u32 RunPacker::copy_strips(Sorter& sorter, const Record& record, u32 first, u32 end) {
+  const u32 pe = record.addressing().pe();
+  OpenRun& run = sorter.runs[pe];
+  for (u32 j = first, part = 0; j < end; j += part, run.count += part) {
+    if (run.capacity - run.count < record.length_at(j)) {
+      close_run(sorter, pe);
+      if (!open_run(sorter, pe, record.length_at(j))) return j;
+    }
+    part = record.whole_strips(j, std::min(end, j + run.capacity - run.count));
+    std::memcpy(run.offsets + std::size_t{8} * run.count, record.column(0) + std::size_t{8} * j,
+                std::size_t{8} * part);
   }
   return end;
 }
@@ -196,19 +212,20 @@ u32 RunPacker::sort_loop(Sorter& sorter, const Record& record, u32 first, u32 en
   return end;
 }
 
-bool RunPacker::open_run(Sorter& sorter, u32 pe) {
+bool RunPacker::open_run(Sorter& sorter, u32 pe, u32 least) {
   const RunShape shape(sorter.shape);
   const auto fitting = [&](u32 bytes) {
     const u32 room = bytes - std::min(bytes, shape.offsets());
     return std::min(kMaxRunMessages, room / shape.message_bytes()) & ~1U;
   };
   // Reservations take at most half of a buffer, however many kinds are in use.
-  const u32 wanted =
-      std::max(2U, fitting((outbox_.capacity() + kTransportHeaderRoom) / (2 * std::max(4U, live_sorters_))));
+  const u32 wanted = std::max(least + least % 2, fitting((outbox_.capacity() + kTransportHeaderRoom) /
+                                                         (2 * std::max(4U, live_sorters_))));
 
   Outbox::Buffer& buffer = outbox_[pe];
   const auto room = [&] { return fitting(outbox_.capacity() - buffer.used); };
-  if (outbox_.holds(pe) && room() < std::min(wanted, 16U) && !outbox_.send_full(pe)) return false;
+  if (outbox_.holds(pe) && room() < std::max(least, std::min(wanted, 16U)) && !outbox_.send_full(pe))
+    return false;
   outbox_.open(pe);
 
   const Head head = sorter.shape.with_count(std::min(wanted, room()));
@@ -266,7 +283,11 @@ u8 RunPacker::complete(u32 pe) {
   for_each_run(outbox_[pe], [&](u64& bits) {
     const Head head(bits);
     bits = head.with(Head::kUrgent, outbox_[pe].urgent).bits();
-    if (sender_) sender_->totals.count_messages(head, head.count(), pe != sender_->pe ? head.count() : 0);
+    if (!sender_) return;
+    const bool remote = pe != sender_->pe;
+    if (has_strips(head.opcode()))
+      return sender_->totals.count_strips(head, reinterpret_cast<const u8*>(&bits + 1), head.count(), remote);
+    sender_->totals.count_messages(head, head.count(), remote ? head.count() : 0);
   });
   return 0;
 }

@@ -60,7 +60,9 @@ class RunPacker final : public Packer {
   template <class Address, class Offset, class Word, class Store>
   u32 sort_loop(Sorter& sorter, const Record& record, u32 first, u32 end, Store store);
   u32 copy_sorted(Sorter& sorter, const Record& record, u32 first, u32 end);
-  bool open_run(Sorter& sorter, u32 pe);
+  u32 copy_strips(Sorter& sorter, const Record& record, u32 first, u32 end);
+  /// The run has room for at least `least` messages.
+  bool open_run(Sorter& sorter, u32 pe, u32 least = 1);
   void close_run(Sorter& sorter, u32 pe);
   void close_runs(Sorter& sorter);
 

@@ -4,9 +4,8 @@
 #include <array>
 #include <atomic>
 
-#include <scree/wire/head.hpp>
-
 #include "host/base/types.hpp"
+#include "host/protocol/record.hpp"
 
 namespace scree::detail {
 
@@ -47,6 +46,18 @@ struct RailTotals {
     messages.add(count);
     remote_messages.add(remote);
     payload_bytes.add(u64{count} * kind.payload_bytes());
+  }
+
+  /// Does the same for a column of strips, in which each element counts as a message.
+  void count_strips(Head kind, const u8* column, u32 words, bool remote) {
+    if (is_result(kind.opcode())) return;
+    u64 elements = 0, bytes = 0;
+    for_each_strip_in(column, words, [&](StripHeader header, const u8* /*values*/) {
+      elements += header.elements(), bytes += header.bytes();
+    });
+    messages.add(elements);
+    remote_messages.add(remote ? elements : 0);
+    payload_bytes.add(bytes);
   }
 
   Total messages, remote_messages, payload_bytes, wire_bytes, control_bytes, batches, batch_bytes,

@@ -96,13 +96,6 @@ class Concatenation {
   std::vector<std::size_t> starts_ = {0};
 };
 
-/// Says how many of a PE's elements lie below a global index.
-u64 elements_below(const Distribution& distribution, u32 pe, u64 index) {
-  const u64 pages = index / distribution.page(), owner = pages % distribution.n_pes();
-  return (pages / distribution.n_pes() + (pe < owner ? 1 : 0)) * distribution.page() +
-         (pe == owner ? index % distribution.page() : 0);
-}
-
 void check_root(const Session& session, const char* call, int root) {
   const u32 n_pes = session.rendezvous->n_pes;
   if (static_cast<u32>(root) < n_pes) return;
@@ -127,8 +120,8 @@ void Storage::gather_bytes(int root, const Room& room) const {
   for (u64 first = 0; first == 0 || first < size; first += step) {
     const auto offsets_on = [&](u32 owner) {
       return size == 0 ? std::pair<u64, u64>()
-                       : std::pair(elements_below(distribution, owner, first),
-                                   elements_below(distribution, owner, std::min(size, first + step)));
+                       : std::pair(distribution.count_below(owner, first),
+                                   distribution.count_below(owner, std::min(size, first + step)));
     };
     const auto [own_first, own_end] = offsets_on(pe);
     Bytes own((own_end - own_first) * element_bytes_);
@@ -143,7 +136,7 @@ void Storage::gather_bytes(int root, const Room& room) const {
     for (u32 from = 0; from < n_pes; ++from) {
       const auto [begin, end] = offsets_on(from);
       for (u64 offset = begin, length = 0; offset < end; offset += length) {
-        length = std::min(end - offset, distribution.page() - offset % distribution.page());
+        length = std::min(end - offset, distribution.unbroken_from({from, offset}));
         copy_exactly(slice_of(parts[from], (offset - begin) * element_bytes_, length * element_bytes_),
                      whole + distribution.index_at(from, offset) * element_bytes_, length * element_bytes_);
       }
@@ -176,6 +169,8 @@ void Runtime::broadcast_bytes(void* data, std::size_t count, std::size_t element
 
 void Runtime::reduce_bytes(void* data, std::size_t count, std::size_t element_bytes, unsigned family, Op op,
                            Reduce reduce) {
+  if (family == kFloatingPoint && op > Op::max)
+    session_->failures->reject("a reduction of floating-point numbers has no bit operations");
   const Call call{Call::Kind::all_reduce, static_cast<u32>(element_bytes), count, static_cast<u64>(op),
                   family};
   const auto merge = [=](Bytes& lower, const Bytes& upper) {

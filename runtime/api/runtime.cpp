@@ -1,5 +1,7 @@
 #include <scree/runtime.hpp>
 
+#include "host/base/text.hpp"
+#include "runtime/api/local_loops.hpp"
 #include "runtime/observe/stats.hpp"
 #include "runtime/shutdown.hpp"
 #include "runtime/startup.hpp"
@@ -28,8 +30,36 @@ detail::Storage Runtime::make_array(std::size_t n, std::size_t element_bytes, de
   return {session_, session_->arrays->make_array(n, element_bytes, scalar, layout), element_bytes};
 }
 
+detail::Storage Runtime::make_uneven(std::size_t local_size, std::size_t element_bytes,
+                                     detail::Scalar scalar) {
+  return {session_, session_->arrays->make_uneven(local_size, element_bytes, scalar, std::nullopt),
+          element_bytes};
+}
+
+detail::Storage Runtime::make_adopted(void* elements, std::size_t local_size, std::size_t element_bytes,
+                                      std::size_t alignment, detail::Scalar scalar) {
+  const detail::Arrays::Adopted adopted{elements, alignment};
+  return {session_, session_->arrays->make_uneven(local_size, element_bytes, scalar, adopted), element_bytes};
+}
+
 detail::Storage Runtime::make_buffer(std::size_t n, std::size_t element_bytes) {
   return {session_, session_->arrays->make_buffer(n, element_bytes), element_bytes};
+}
+
+std::size_t Runtime::run_local(const detail::LocalCode& loop, void* partials) {
+  return detail::run_local(*session_, loop, partials);
+}
+
+void Runtime::agree_on_outcome(const std::exception_ptr& thrown) {
+  std::optional<std::string> cause;
+  try {
+    if (thrown) std::rethrow_exception(thrown);
+  } catch (const std::bad_alloc&) {
+    cause = detail::error_text(pe(), "it is out of memory");
+  } catch (...) {
+    cause = detail::current_exception_text();
+  }
+  session_->collectives->agree_verbatim({detail::Call::Kind::collectively}, cause);
 }
 
 void Runtime::refresh_topology() { session_->config.node = session_->collectives->regroup(std::nullopt); }

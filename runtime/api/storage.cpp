@@ -9,17 +9,25 @@ Storage::~Storage() {
   if (session_) session_->arrays->release(view_);
 }
 
-void Storage::copy_out(void* to) const {
-  if (session_) session_->arrays->copy(to, view_.elements, view_.local_size * element_bytes_);
+void Storage::reject(const std::string& cause) const {
+  if (session_) session_->failures->reject(cause);
+  throw Error("scree: " + cause);
+}
+
+void Storage::copy_out(std::size_t first, std::size_t count, const Room& room) const {
+  if (count > view_.local_size || first > view_.local_size - count) {
+    reject(text("to_host() was asked for ", count, " elements from ", first, " on, of a size of ",
+                view_.local_size));
+  }
+  void* to = room(count);
+  if (count != 0)
+    session_->arrays->copy(to, static_cast<const u8*>(view_.elements) + first * element_bytes_,
+                           count * element_bytes_);
 }
 
 void Storage::from_host(const char* call, const void* from, std::size_t count) {
-  if (count != view_.local_size) {
-    const std::string cause =
-        text(call, " was given ", count, " elements for a size of ", view_.local_size, " on this PE");
-    if (session_) session_->failures->reject(cause);
-    throw Error("scree: " + cause);
-  }
+  if (count != view_.local_size)
+    reject(text(call, " was given ", count, " elements for a size of ", view_.local_size, " on this PE"));
   if (session_) session_->arrays->copy(view_.elements, from, count * element_bytes_);
 }
 

@@ -4,6 +4,7 @@
 
 #include <scree/detail/code.hpp>
 
+#include "host/store/store.hpp"
 #include "runtime/backend/memory.hpp"
 #include "runtime/failure/failures.hpp"
 
@@ -21,6 +22,14 @@ class Executor {
   /// These make refs to an array valid, or stale, where the device has a table of its own.
   virtual void add_array(u32 /*id*/) {}
   virtual void remove_array(u32 /*id*/) noexcept {}
+
+  virtual std::unique_ptr<Store> make_store(const EntryShape& shape) { return make_host_store(shape); }
+  /// Returns where a GPU's threads report misuse, or null on the CPU backend.
+  GpuState* gpu() const { return context_.gpu; }
+
+  /// Runs a loop without messages, in or between epochs. If it has partial results, it waits for them and
+  /// returns how many it wrote. It fails the job itself before it throws, and lets the body's exception pass.
+  virtual std::size_t run_local(const LocalCode& loop, void* partials) = 0;
 
   /// Says whether work on that stream, or else on the runtime's own, would go into a CUDA graph.
   virtual bool is_capturing(std::optional<CUstream_st*> /*stream*/) const { return false; }

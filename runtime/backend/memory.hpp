@@ -33,6 +33,8 @@ class Memory {
   virtual void require_room(double /*bytes*/) const {}
   /// Returns zeroed memory that is aligned to 256 bytes.
   virtual void* allocate(std::size_t bytes) = 0;
+  /// Throws unless the backend's kernels can use the caller's memory as an array.
+  virtual void require_adoptable(const void* /*memory*/) const {}
   virtual void release(void* memory) noexcept = 0;
   /// Returns zeroed memory that both kernels and proxies can reach. It is called once, and keeps that memory.
   virtual u8* allocate_shared(std::size_t bytes) = 0;

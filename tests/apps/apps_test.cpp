@@ -103,15 +103,15 @@ TEST(Apps, RefuseAWrongCallOnceWithStatus2) {
 /// Real ones, and a simulated one.
 const std::string kHideGpus = "CUDA_VISIBLE_DEVICES= LD_PRELOAD= ";
 
-void expect_on_every_pe(const std::string& command, const std::string& words) {
+void expect_on_every_pe(const std::string& command, const std::string& words, unsigned speakers = 3) {
   const Outcome outcome = shell(command);
   EXPECT_EQ(outcome.status, 2) << outcome;
-  EXPECT_EQ(outcome.count(words), 3U) << outcome;
+  EXPECT_EQ(outcome.count(words), speakers) << outcome;
   EXPECT_EQ(outcome.out, "");
 }
 
 TEST(Apps, NameBadInputOnEveryPe) {
-  expect_on_every_pe("scree-run -n 3 scree-gups --log2-size 41", "is too large");
+  expect_on_every_pe("scree-run -n 3 scree-gups --log2-size 41", "is too large", 1);
   expect_on_every_pe("scree-run -n 3 bash -c '[ $SCREE_PE = 1 ] && export SCREE_RAILS=0; exec scree-gups'",
                      "PE 1: SCREE_RAILS=0");
   expect_on_every_pe("scree-run -n 3 bash -c 'SCREE_RAILS=$((SCREE_PE + 1)) exec scree-gups'",

@@ -41,6 +41,50 @@ void send_things(Ctx& ctx, scree::ArrayRef<int> ints, scree::ArrayRef<double> do
   ctx.send(0, Ping::Message{});
 }
 
+struct Padded {
+  char letter;
+  int number;
+};
+struct PaddedFloats {
+  double wide;
+  float narrow;
+};
+struct Point {
+  float x, y;
+};
+
+template <class Ctx, class Array, class Map, class Bag>
+void use_containers(Ctx& ctx, const Array& array, const Map& map, const Bag& bag, int* found) {
+  if constexpr (MISUSE == 13) ctx.add(array, 0, 1);
+  if constexpr (MISUSE == 14) ctx.get_into(found, map, 0, 0);
+  if constexpr (MISUSE == 15) ctx.push(bag, 0, 1);
+  if constexpr (MISUSE == 16) array.ref()[0] = 1;
+  if constexpr (MISUSE == 17) map.ref()[0] = 1;
+  if constexpr (MISUSE == 28) ctx.add_n(scree::ArrayRef<short>(), 0, nullptr, 0);
+  ctx.add(map.ref(), 0, 1);
+}
+
+template <class Runtime>
+void make_things(Runtime& rt) {
+  if constexpr (MISUSE == 18) rt.for_each(1, [](std::size_t /*i*/) {});
+  if constexpr (MISUSE == 19)
+    rt.for_each(
+        1, [](scree::Context<>& /*ctx*/, std::size_t /*i*/) {}, Ping{});
+  if constexpr (MISUSE == 20) rt.local_for(1, [](scree::Context<>& /*ctx*/, std::size_t /*i*/) {});
+  if constexpr (MISUSE == 21) rt.template map<Padded, int>();
+  if constexpr (MISUSE == 22) rt.template map<PaddedFloats, int>();
+  if constexpr (MISUSE == 23) rt.template map<int, std::array<char, 65>>();
+  if constexpr (MISUSE == 24) rt.template bag<std::array<char, 129>>();
+  if constexpr (MISUSE == 25)
+    rt.epoch(Ping{}, [](scree::HandlerContext<int>& /*ctx*/, int /*m*/) {}).finish();
+  if constexpr (MISUSE == 26) rt.epoch([](auto& /*ctx*/, int /*m*/) {}).finish();
+#if MISUSE == 27
+  rt.epoch([](scree::HandlerContext<>& ctx, int /*m*/) { ctx.quiet(); }).finish();
+#endif
+  rt.template map<Point, Padded>();
+  rt.epoch([](scree::HandlerContext<int>& ctx, int m) { ctx.send(0, m); }, Ping{}).finish();
+}
+
 }  // namespace
 
 void use(scree::Runtime& rt) {
@@ -50,4 +94,11 @@ void use(scree::Runtime& rt) {
   auto epoch = rt.epoch(Ping{});
   epoch.for_each(1, [](scree::Context<Ping>& ctx, std::size_t /*i*/) { send_things(ctx, {}, {}, {}); });
   epoch.finish();
+
+  make_things(rt);
+  const auto array = rt.array<int>(1);
+  const auto map = rt.map<int, int>();
+  const auto bag = rt.bag<int>();
+  rt.for_each(
+      1, [&](scree::Context<>& ctx, std::size_t /*i*/) { use_containers(ctx, array, map, bag, nullptr); });
 }

@@ -101,11 +101,41 @@ TEST(Batch, OneThatIsMalformedIsRefusedEvenWithTheRightChecksum) {
   refused_for("addressed wrongly", set(offsetof(BatchHeader, sender), 2));
   refused_for("addressed wrongly", set(offsetof(BatchHeader, hop), 1));
   refused_for("without a credit", set(offsetof(BatchHeader, sequence) + 1, 1));
-  refused_for("malformed head", set(kRun, 31));
-  refused_for("does not suit", set(kRun + 1, 4));
-  refused_for("freed", set(kRun + 2, 3));
-  refused_for("longer than the batch", set(kRun + 6, 200));
+  const auto flip = [](u64 bits) {
+    return resealed([=](Bytes& batch) { *reinterpret_cast<u64*>(&batch[kRun]) ^= bits; });
+  };
+  const auto become = [&](Opcode op) { return flip(static_cast<u64>(Opcode::add) ^ static_cast<u64>(op)); };
+  refused_for("malformed head", become(Opcode::quiet));
+  refused_for("does not suit", flip(Head({}, Scalar::bytes, 12, 0).bits()));
+  refused_for("does not suit its container", become(Opcode::push));
+  refused_for("freed", flip(Head({}, Scalar::bytes, 0, 2).bits()));
+  refused_for("longer than the batch", flip(Head().with_count(192).bits()));
   refused_for("outside", set(kRun + 8, 10));
+}
+
+TEST(Batch, AStripOrARequestForOneThatLeavesItsRunOrItsArrayIsRefused) {
+  // This puts a run of two words in place of the batch's own.
+  const auto run_of = [](Head head, u64 first, u64 second) {
+    return resealed([=](Bytes& batch) {
+      batch.resize(sizeof(BatchHeader));
+      for (const u64 word : {head.bits(), first, second}) append(batch, bytes_of(word));
+      reinterpret_cast<BatchHeader*>(batch.data())->bytes = batch.size();
+    });
+  };
+  const auto put_n = [&](u64 offset, u32 bytes) {
+    return run_of(strip_kind(Opcode::put_n, Scalar::uint64, FixturePe::kArray).with_count(2),
+                  StripHeader::to_elements(offset, 1, bytes).bits(), 0);
+  };
+  const auto get_n = [&](u64 offset, u32 bytes) {
+    return run_of(FixturePe::kind(Opcode::get_n).with_count(1), offset,
+                  StripHeader::to_address(8, bytes).bits());
+  };
+  EXPECT_EQ(refusal(put_n(9, 8)), "");
+  refused_for("outside", put_n(10, 8));
+  for (const u32 bytes : {0, 4, 16}) refused_for("wrong length", put_n(0, bytes));
+  EXPECT_EQ(refusal(get_n(8, 16)), "");
+  refused_for("outside", get_n(8, 24));
+  for (const u32 bytes : {0, 12, 1032}) refused_for("wrong length", get_n(0, bytes));
 }
 
 /// Reads a chunk as an applier would, and checks all that an applier trusts.

@@ -12,6 +12,7 @@ enum class Role {
   write,       // All that write to an element write the same value.
   accumulate,  // All make the same commutative call.
   tickets,     // All fetch and add 1.
+  collect,     // It is a bag, whose order does not count.
   sliced,      // A slice belongs to one thread, which may do anything as long as it waits for each step.
 };
 
@@ -49,9 +50,13 @@ class EpochDrawer {
       : arrays_(arrays), n_pes_(n_pes), dice_(dice) {
     plan_.result_bytes.resize(n_pes);
     for (const ArrayPlan& array : arrays) {
-      const Role role = is_number(array.element) ? dice.among({Role::read, Role::write, Role::accumulate,
-                                                               Role::accumulate, Role::tickets, Role::sliced})
-                                                 : dice.among({Role::read, Role::write, Role::sliced});
+      Role role = is_number(array.element) ? dice.among({Role::read, Role::write, Role::accumulate,
+                                                         Role::accumulate, Role::tickets, Role::sliced})
+                                           : dice.among({Role::read, Role::write, Role::sliced});
+      if (array.holder == Holder::map && role == Role::tickets) role = Role::accumulate;
+      if (array.holder == Holder::bag) role = Role::collect;
+      plan_.clears.push_back(dice.one_in(5));
+      plan_.reserves.push_back(dice.one_in(4) ? dice.up_to(2000) : 0);
       uses_.push_back(
           {role, commutative_call(dice, array.element), dice.seed(), dice.below(array.size), dice.one_in(3)});
     }
@@ -117,7 +122,7 @@ class EpochDrawer {
       Stage draft{pe, 0, dice_};
       const Step& signal = signals_[k * n_pes_ + pe];
       add(draft, Call::wait_until, {.target = signal.target});
-      add(draft, Call::get_into, signal);
+      add(draft, dice_.one_in(2) ? Call::get_into : Call::get_n, signal);
       keep(loop.first + k, draft.steps);
     }
   }
@@ -138,7 +143,8 @@ class EpochDrawer {
     plan_.routines[routine].handler = draft.shape.below(kHandlers);
     plan_.routines[routine].receipt = reserve(pe, sizeof(uint64_t));
     draw_routine(routine, {pe, draft.depth + 1, draft.shape});
-    draft.steps.push_back({.call = Call::send, .target = routine});
+    // A direct send names an element of that PE in place of the PE.
+    draft.steps.push_back({.call = Call::send, .direct = draft.shape.one_in(3), .target = routine});
   }
 
   void draw_access(Stage& draft) {
@@ -146,6 +152,7 @@ class EpochDrawer {
     const uint32_t array = shape.below(arrays_.size()), size = arrays_[array].size;
     const Use& use = uses_[array];
     Step step{.element = arrays_[array].element,
+              .holder = arrays_[array].holder,
               .array = array,
               .count = shape.up_to(64),
               .span = size,
@@ -158,15 +165,25 @@ class EpochDrawer {
     const bool waits = draft.depth == 0 && shape.one_in(3);
     if (waits) step.count = 1 + step.count % 2;  // Each takes a round trip.
 
+    const bool is_array = step.holder == Holder::array, takes_a_row = is_array && shape.one_in(3);
     switch (use.role) {
+      case Role::collect: add(draft, Call::push, step); break;
       case Role::read:
-        add(draft, waits && shape.one_in(2) ? Call::get : Call::get_into, step);
+        if (takes_a_row) {
+          add(draft, Call::get_n, on_a_row(draft, step));
+        } else {
+          add(draft, is_array && waits && shape.one_in(2) ? Call::get : Call::get_into, step);
+        }
         if (waits) add_quiet(draft);
         break;
       case Role::write: draw_write(draft, step); break;
       case Role::accumulate:
-        add(draft, use.accumulation == Call::add && shape.one_in(2) ? Call::increment : use.accumulation,
-            step);
+        if (use.accumulation == Call::add && takes_a_row) {
+          add(draft, Call::add_n, on_a_row(draft, step));
+        } else {
+          add(draft, use.accumulation == Call::add && shape.one_in(2) ? Call::increment : use.accumulation,
+              step);
+        }
         break;
       case Role::tickets:
         if (waits) add(draft, Call::ticket, step);
@@ -177,17 +194,23 @@ class EpochDrawer {
     }
   }
 
-  void draw_write(Stage& draft, Step step) {
+  /// Rows differ in length from lane to lane, and some are empty or take several strips.
+  Step on_a_row(Stage& draft, Step step) {
     const uint32_t size = arrays_[step.array].size;
-    const Call call =
-        draft.shape.among({Call::put, Call::put, Call::put, Call::put_n, Call::put_n, Call::put_signal});
+    step.count = std::min(size, (draft.shape.one_in(2) ? draft.shape : dice_).up_to(300) - 1);
+    step.first = dice_.below(size - step.count + 1);
+    step.span = 0;
+    return step;
+  }
+
+  void draw_write(Stage& draft, Step step) {
+    const Call call = step.holder == Holder::map
+                          ? Call::put
+                          : draft.shape.among({Call::put, Call::put, Call::put, Call::put_n, Call::put_n,
+                                               Call::put_signal});
     step.operands = Step::Operands::by_index;
     step.salt = uses_[step.array].salt;
-    if (call != Call::put) {
-      step.count = std::min(size, draft.shape.up_to(200) - 1);
-      step.first = dice_.below(size - step.count + 1);
-      step.span = 0;
-    }
+    if (call != Call::put) step = on_a_row(draft, step);
     if (call == Call::put_signal) {
       step.target = plan_.flags++;
       signals_.push_back(step);
@@ -202,13 +225,16 @@ class EpochDrawer {
     step.first = std::exchange(sliced, sliced + step.count);
     step.span = 0;
     for (uint32_t k = 1 + shape.below(4); k > 0; --k) {
-      const Call on_a_number = shape.among(
-          {Call::fetch_add, Call::exchange, Call::compare_swap, commutative_call(shape, step.element)});
-      const Call call = is_number(step.element) && !shape.one_in(3)
-                            ? on_a_number
-                            : shape.among({Call::put, Call::put_n, Call::get_into, Call::get});
+      const bool is_array = step.holder == Holder::array,
+                 on_a_number = is_number(step.element) && !shape.one_in(3);
+      const Call update = commutative_call(shape, step.element);
+      const Call call =
+          !is_array ? (on_a_number && shape.one_in(2) ? update : shape.among({Call::put, Call::get_into}))
+          : on_a_number
+              ? shape.among({Call::fetch_add, Call::exchange, Call::compare_swap, Call::add_n, update})
+              : shape.among({Call::put, Call::put_n, Call::get_into, Call::get_n, Call::get});
       step.salt = dice_.seed();
-      step.direct = shape.one_in(3);
+      step.direct = is_array && shape.one_in(3);  // find() need not see the open epoch's entries.
       add(draft, call, step);
       if (call < Call::get) add_quiet(draft);
     }
@@ -222,8 +248,8 @@ class EpochDrawer {
 
   void add_quiet(Stage& draft) {
     const Step last = draft.steps.back();
-    const auto bytes =
-        static_cast<uint32_t>(last.call == Call::get_into ? last.count * bytes_of(last.element) : 0);
+    const auto bytes = static_cast<uint32_t>(
+        last.call == Call::get_into || last.call == Call::get_n ? last.count * bytes_of(last.element) : 0);
     add(draft, Call::quiet, {.element = Element::bytes1, .count = bytes, .first = last.result});
   }
 
@@ -235,17 +261,34 @@ class EpochDrawer {
   std::vector<Step> signals_;
 };
 
+/// About a third of the PEs get nothing.
+std::vector<uint32_t> draw_shares(Dice& dice, uint32_t size, uint32_t n_pes) {
+  std::vector<uint32_t> shares(n_pes);
+  for (uint32_t left = size, part = 0; left > 0; left -= part)
+    shares[dice.below(n_pes)] += part =
+        left < size / n_pes ? left : 1 + dice.below(std::min(left, 2 * size / n_pes + 1));
+  return shares;
+}
+
 }  // namespace
 
 Program generate(unsigned seed, uint32_t n_pes, uint32_t scale) {
   Dice dice(seed);
   Program program;
-  for (uint32_t count = dice.one_in(3) ? dice.up_to(4) : 4 + dice.below(20); count > 0; --count) {
+  for (uint32_t count = dice.one_in(3) ? dice.up_to(4) : 6 + dice.below(24); count > 0; --count) {
     const auto element = static_cast<Element>(dice.below(kElements));
     const uint32_t size = dice.one_in(2) ? dice.up_to(20 * scale) : 20 * scale + dice.below(100);
     program.arrays.push_back(
         {element, size,
          dice.among({Layout::block(), Layout::cyclic(), Layout::interleaved(dice.up_to(100))})});
+    ArrayPlan& plan = program.arrays.back();
+    plan.holder =
+        dice.among({Holder::array, Holder::array, Holder::array, Holder::map, Holder::map, Holder::bag});
+    if (plan.holder == Holder::map && element == Element::bytes128) plan.holder = Holder::array;
+    if (plan.holder == Holder::array && dice.one_in(3)) {
+      plan.shares = draw_shares(dice, size, n_pes);
+      plan.adopted = dice.one_in(2);
+    }
   }
   for (uint32_t count = 2 + dice.below(2); count > 0; --count)
     program.epochs.push_back(EpochDrawer(program.arrays, n_pes, dice).draw(scale));

@@ -7,8 +7,24 @@
 
 namespace scree::test::programs {
 
-/// An ArrayRef of any type.
-using AnyRef = ArrayRef<unsigned char>;
+/// Holds an ArrayRef, a MapRef or a BagRef of any type.
+struct AnyRef {
+  alignas(Words) unsigned char bytes[sizeof(Words)];
+
+  template <class Ref>
+  static AnyRef of(const Ref& ref) {
+    static_assert(sizeof ref <= sizeof bytes);
+    AnyRef any{};
+    std::memcpy(any.bytes, &ref, sizeof ref);
+    return any;
+  }
+  template <class Ref>
+  SCREE_FN Ref as() const {
+    Ref ref;
+    memcpy(static_cast<void*>(&ref), bytes, sizeof ref);
+    return ref;
+  }
+};
 
 /// The pointers lead to the backend's memory.
 struct Tables {
@@ -16,8 +32,10 @@ struct Tables {
   const Routine* routines;
   const AnyRef* arrays;
   Words flags;
+  Words one_each;  // Element p is on PE p.
   unsigned char* results;
-  bool local_atomics = true;  // whether the code that reads these tables may call scree::atomic_*
+  bool local_atomics = true;    // whether the code that reads these tables may call scree::atomic_*
+  uint32_t failing_step = ~0U;  // This step calls ctx.fail() instead.
 };
 
 /// Collective. Runs those of `loops` that are this PE's.

@@ -19,9 +19,9 @@ template <class T>
 T after(const Step& step, uint32_t turn, T old) {
   const Call call = step.call;
   const T value = step.operand<T>(turn);
-  if (call == Call::get || call == Call::get_into) return old;
+  if (call == Call::get || call == Call::get_into || call == Call::get_n) return old;
   if constexpr (std::is_arithmetic_v<T>) {
-    if (call == Call::add || call == Call::fetch_add) return wrapping_sum(old, value);
+    if (call == Call::add || call == Call::add_n || call == Call::fetch_add) return wrapping_sum(old, value);
     if (call == Call::increment || call == Call::ticket) return wrapping_sum(old, T{1});
     if (call == Call::min) return std::min(old, value);
     if (call == Call::max) return std::max(old, value);
@@ -33,6 +33,30 @@ T after(const Step& step, uint32_t turn, T old) {
     if (call == Call::bit_xor) return old ^ value;
   }
   return value;
+}
+
+template <class T>
+void run_turn(const Step& step, uint32_t turn, unsigned char* results, State& state) {
+  const uint64_t index = step.index(turn);
+  if (step.holder == Holder::bag) {
+    const T value = step.operand<T>(turn);
+    const auto* bytes = reinterpret_cast<const unsigned char*>(&value);
+    state.bags[step.array].emplace_back(index % state.results.size(), Memory(bytes, bytes + sizeof(T)));
+    return;
+  }
+  unsigned char* element = &state.arrays[step.array].at(index * sizeof(T));
+  T old;
+  std::memcpy(&old, element, sizeof(T));
+  T now = after(step, turn, old);
+  if (step.holder == Holder::map && !state.keys[step.array][index]) {
+    old = step.missing<T>();
+    now = step.operand<T>(turn);
+    if constexpr (std::is_arithmetic_v<T>) now = step.call == Call::increment ? T{1} : now;
+    state.keys[step.array][index] = step.call != Call::get_into;
+  }
+  std::memcpy(element, &now, sizeof(T));
+  if (step.call >= Call::get_into && !sends_a_row(step.call))
+    std::memcpy(results + step.result + turn * sizeof(T), &old, sizeof(T));
 }
 
 void run_routine(const EpochPlan& epoch, const Routine& routine, State& state) {
@@ -50,16 +74,8 @@ void run_routine(const EpochPlan& epoch, const Routine& routine, State& state) {
       const uint64_t flag = step.target + 1;
       std::memcpy(results + step.result, &flag, sizeof flag);
     } else {
-      with_element(step.element, [&]<class T>(T old) {
-        for (uint32_t turn = 0; turn < step.count; ++turn) {
-          unsigned char* element = &state.arrays[step.array].at(step.index(turn) * sizeof(T));
-          std::memcpy(&old, element, sizeof(T));
-          const T now = after(step, turn, old);
-          std::memcpy(element, &now, sizeof(T));
-          const bool is_range = step.call == Call::put_n || step.call == Call::put_signal;
-          if (step.call >= Call::get_into && !is_range)
-            std::memcpy(results + step.result + turn * sizeof(T), &old, sizeof(T));
-        }
+      with_element(step.element, [&]<class T>(T /*type*/) {
+        for (uint32_t turn = 0; turn < step.count; ++turn) run_turn<T>(step, turn, results, state);
       });
     }
   }
@@ -84,13 +100,22 @@ std::vector<Memory> initial_contents(const Program& program) {
 std::vector<State> run_serially(const Program& program) {
   std::vector<State> states;
   for (const EpochPlan& epoch : program.epochs) {
-    State state{states.empty() ? initial_contents(program) : states.back().arrays, {}};
+    State state = states.empty() ? State{initial_contents(program), {}, {}, {}} : states.back();
+    state.results.clear();
+    state.tickets = 0;
+    state.keys.resize(program.arrays.size());
+    state.bags.resize(program.arrays.size());
+    for (size_t k = 0; k < program.arrays.size(); ++k) {
+      if (epoch.clears[k]) state.keys[k].clear(), state.bags[k].clear();
+      state.keys[k].resize(program.arrays[k].size);
+    }
     for (const uint32_t bytes : epoch.result_bytes) state.results.emplace_back(bytes);
     for (const Loop& loop : epoch.loops) {
       for (uint32_t k = 0; k < loop.count; ++k) run_routine(epoch, epoch.routines[loop.first + k], state);
     }
     for (uint32_t pe = 0; pe < state.results.size(); ++pe)
       state.tickets += take_tickets(epoch, pe, state.results[pe]);
+    for (std::vector<Pushed>& bag : state.bags) std::sort(bag.begin(), bag.end());
     states.push_back(std::move(state));
   }
   return states;

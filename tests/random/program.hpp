@@ -4,6 +4,7 @@
 #pragma once
 
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "tests/support/helpers.hpp"
@@ -39,7 +40,10 @@ struct Row {
   }
 };
 
-/// Calls `f` with a value of the element's type.
+/// Calls `f` with a value of the element's type. `f` may be for the host alone.
+#ifdef __CUDACC__
+#pragma nv_exec_check_disable
+#endif
 template <class F>
 SCREE_FN void with_element(Element element, F f) {
   switch (element) {
@@ -71,6 +75,30 @@ SCREE_FN T value_from(uint64_t random) {
   }
 }
 
+/// A map or a bag is planned like an array. A map's keys follow from the indices, and a bag's index names a
+/// PE.
+enum class Holder : uint8_t { array, map, bag };
+
+/// Each type of value goes with one type of key. A map has no values of 128 bytes.
+template <class T>
+using KeyFor =
+    std::tuple_element_t<std::is_floating_point_v<T> ? sizeof(T) / 8
+                                                     : 2 + sizeof(T) % 5 + (std::is_signed_v<T> ? 1 : 0),
+                         std::tuple<Row<8>, double, Blob<21>, Blob<3>, Row<2>, uint64_t, uint32_t, Blob<12>>>;
+
+/// The first two keys are all zeros and all ones, and the others differ only in their last three bytes.
+template <class K>
+SCREE_FN K key_at(uint64_t index) {
+  unsigned char bytes[sizeof(K)];
+  for (size_t k = 0; k < sizeof(K); ++k) {
+    const size_t back = sizeof(K) - 1 - k;
+    bytes[k] = static_cast<unsigned char>(index == 1 ? 255 : back < 3 ? index >> 8 * back : 0);
+  }
+  K key;
+  memcpy(&key, bytes, sizeof key);
+  return key;
+}
+
 enum class Call : uint8_t {
   put,
   add,
@@ -80,8 +108,11 @@ enum class Call : uint8_t {
   bit_and,
   bit_or,
   bit_xor,
+  push,
   get_into,
+  get_n,
   put_n,
+  add_n,
   put_signal,
   send,
   // Handlers may not make the rest.
@@ -94,6 +125,7 @@ enum class Call : uint8_t {
           // delivered.
   wait_until,
 };
+SCREE_FN inline bool sends_a_row(Call call) { return call >= Call::put_n && call <= Call::put_signal; }
 inline constexpr int kCalls = static_cast<int>(Call::wait_until) + 1;
 
 /// A call that is made `count` times, or on a range of that length.
@@ -102,8 +134,9 @@ struct Step {
 
   Call call = Call::put;
   Element element = Element::uint64;
+  Holder holder = Holder::array;
   Operands operands = Operands::by_index;
-  bool direct = false;  // An element of the PE's own is reached with scree::atomic_* instead.
+  bool direct = false;  // An element of the PE's own is reached with scree::atomic_*, or by find(), instead.
   uint32_t array = 0, count = 1;
   uint32_t first = 0,
            span = 0;           // Indices are drawn from this range; with a span of 0 they follow each other.
@@ -112,6 +145,12 @@ struct Step {
   uint32_t target = 0;         // The routine that send() starts, or the flag of a signal.
 
   SCREE_FN uint64_t index(uint32_t turn) const { return first + (span == 0 ? turn : pick(span, key, turn)); }
+
+  /// Returns what a lookup of an absent key gives.
+  template <class T>
+  SCREE_FN T missing() const {
+    return value_from<T>(key);
+  }
 
   template <class T>
   SCREE_FN T operand(uint32_t turn) const {
@@ -144,12 +183,18 @@ struct EpochPlan {
   std::vector<Loop> loops;             // Those that wait for signals come last.
   std::vector<uint32_t> result_bytes;  // by PE
   uint32_t flags = 0;                  // Flag k is on PE k % n_pes, and is signalled with k + 1.
+  // These are by array, and say what is done to a container before the epoch.
+  std::vector<bool> clears;
+  std::vector<uint32_t> reserves;
 };
 
 struct ArrayPlan {
   Element element;
   uint32_t size;
   Layout layout;
+  Holder holder = Holder::array;
+  std::vector<uint32_t> shares = {};  // An uneven array has one for each PE.
+  bool adopted = false;
 };
 
 struct Program {

@@ -44,6 +44,7 @@ TEST(RandomPrograms, MatchTheOracleOnThisJob) {
 TEST(RandomPrograms, TheUsualSeedsMakeEveryCallAndUseEveryElement) {
   std::set<Call> calls[2];  // by loops, and by handlers
   std::set<Element> elements[2];
+  std::set<std::pair<Call, Holder>> on_containers[2];
   for (unsigned seed = 1; seed <= kSeeds; ++seed) {
     for (const EpochPlan& epoch : generate(seed, ThreadJob::drawn(seed).n_pes, scale()).epochs) {
       std::vector<int> is_handler(epoch.routines.size(), 1);
@@ -52,6 +53,8 @@ TEST(RandomPrograms, TheUsualSeedsMakeEveryCallAndUseEveryElement) {
         for (uint32_t k = epoch.routines[r].begin; k < epoch.routines[r].end; ++k) {
           calls[is_handler[r]].insert(epoch.steps[k].call);
           elements[is_handler[r]].insert(epoch.steps[k].element);
+          if (epoch.steps[k].holder != Holder::array)
+            on_containers[is_handler[r]].emplace(epoch.steps[k].call, epoch.steps[k].holder);
         }
       }
     }
@@ -59,11 +62,25 @@ TEST(RandomPrograms, TheUsualSeedsMakeEveryCallAndUseEveryElement) {
   EXPECT_EQ(calls[0].size(), size_t{kCalls});
   EXPECT_EQ(calls[1].size(), static_cast<size_t>(Call::get));
   for (const std::set<Element>& used : elements) EXPECT_EQ(used.size(), size_t{kElements});
+  for (const auto& used : on_containers) EXPECT_EQ(used.size(), static_cast<size_t>(Call::get_into) + 1);
+}
+
+TEST(RandomPrograms, AnyStepCanFailTheJob) {
+  for_each_seed(3, [](unsigned seed) {
+    Runtime rt;
+    const Program program = generate(seed, rt.n_pes(), scale());
+    const auto longest =
+        std::max_element(program.epochs.begin(), program.epochs.end(),
+                         [](const auto& a, const auto& b) { return a.steps.size() < b.steps.size(); });
+    const auto step = static_cast<uint32_t>(pick(longest->steps.size(), seed, 0));
+    EXPECT_TRUE(fails_with({"the program gave up"},
+                           [&] { first_difference(rt, program, run_serially(program), step); }));
+  });
 }
 
 TEST(RandomPrograms, ASingleLostMessageIsNoticed) {
   Runtime rt;
-  for (const Call call : {Call::increment, Call::get_into, Call::ticket}) {
+  for (const Call call : {Call::increment, Call::get_into, Call::ticket, Call::push, Call::get_n}) {
     for (unsigned seed = 1;; ++seed) {
       Program program = generate(seed, rt.n_pes(), scale());
       const std::vector<State> expected = run_serially(program);

@@ -5,6 +5,7 @@
 namespace scree::test::programs {
 
 /// Collective. Runs a program, and returns this PE's first difference from the `expected` states, or nothing.
-std::string first_difference(Runtime& rt, const Program& program, const std::vector<State>& expected);
+std::string first_difference(Runtime& rt, const Program& program, const std::vector<State>& expected,
+                             uint32_t failing_step = ~0U);
 
 }  // namespace scree::test::programs

@@ -67,6 +67,48 @@ TEST(Scale, MemoryDoesNotGrowWithGets) {
   EXPECT_EQ(wrong.to_host()[0], 0U);
 }
 
+struct CountOrPush {
+  MapRef<uint64_t, uint64_t> counts;
+  BagRef<uint64_t> bag;
+  uint64_t distinct;  // This is 0 for the bag.
+  SCREE_FN void operator()(Context<>& ctx, size_t i) const {
+    distinct != 0 ? ctx.add(counts, i % distinct, 1) : ctx.push(bag, 0, i);
+  }
+};
+
+TEST(Scale, AMapsMemoryFollowsItsEntriesAndNotItsMessages) {
+  constexpr uint64_t kDistinct = 2'000'000;
+  Runtime rt;
+  auto counts = rt.map<uint64_t, uint64_t>();
+  rt.for_each(kDistinct, CountOrPush{counts.ref(), {}, 1000});
+  const long before = usage().ru_maxrss;
+  expect_flat_memory([&](uint64_t n) {
+    rt.for_each(n / rt.n_pes(), CountOrPush{counts.ref(), {}, kDistinct});
+  });
+  EXPECT_EQ(rt.all_reduce(counts.local_size(), Op::sum), kDistinct);
+  EXPECT_LT(
+      1024.0 * static_cast<double>(usage().ru_maxrss - before) / static_cast<double>(counts.local_size()),
+      36);
+}
+
+TEST(Scale, AContainerThatRunsOutOfMemoryIsNamedOnEveryPe) {
+  rlimit before{};
+  getrlimit(RLIMIT_DATA, &before);
+  for (const bool is_map : {true, false}) {
+    Runtime rt;
+    auto counts = rt.map<uint64_t, uint64_t>();
+    auto bag = rt.bag<uint64_t>();
+    const rlimit scarce{256 << 20, before.rlim_max};
+    setrlimit(RLIMIT_DATA, &scarce);
+    EXPECT_TRUE(fails_with(
+        {is_map ? "a map of 8-byte keys and 8-byte values" : "a bag of 8-byte values", "cannot grow to"},
+        [&] {
+          rt.for_each(100'000'000, CountOrPush{counts.ref(), bag.ref(), is_map ? UINT64_MAX : 0});
+        }));
+    setrlimit(RLIMIT_DATA, &before);
+  }
+}
+
 TEST(Scale, MemoryDoesNotGrowWithForwardedMessages) {
   Runtime rt;
   auto visits = rt.array<uint64_t>(rt.n_pes());

@@ -45,13 +45,6 @@ inline const testing::Environment* const kRecovery = [] {
   return testing::AddGlobalTestEnvironment(new Recovery);
 }();
 
-template <class T>
-Buffer<T> buffer_from(Runtime& rt, const std::vector<T>& values) {
-  Buffer<T> buffer = rt.buffer<T>(values.size());
-  buffer.from_host(values);
-  return buffer;
-}
-
 /// The same length and the same contents, with the first difference instead of two long dumps.
 template <class T>
 testing::AssertionResult same(const std::vector<T>& actual, const std::vector<T>& expected) {

@@ -26,6 +26,15 @@ SCREE_INLINE T bit_operand(const V& value) {
 
 }  // namespace detail
 
+/// Orders this thread's earlier accesses of local memory before its later ones, for all threads of the PE.
+SCREE_INLINE void fence() {
+#ifdef __CUDA_ARCH__
+  asm volatile("fence.sc.gpu;" ::: "memory");
+#else
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+#endif
+}
+
 template <class T>
 SCREE_INLINE T atomic_load(const T* at) {
   static_assert(detail::kIsAtomicType<T>, "scree: atomic calls take 4- or 8-byte integers, float or double");

@@ -4,9 +4,12 @@
 
 #include <scree/array_ref.hpp>
 #include <scree/atomic.hpp>
+#include <scree/bag_ref.hpp>
 #include <scree/detail/apply.hpp>
 #include <scree/detail/cpu/sender.hpp>
 #include <scree/detail/gpu/sender.hpp>
+#include <scree/detail/owners.hpp>
+#include <scree/map_ref.hpp>
 
 namespace scree {
 namespace detail {
@@ -61,17 +64,78 @@ class BasicContext {
   /// Sends `message` to `pe`, where the handler for its type runs.
   template <class Message>
   SCREE_INLINE void send(int pe, const Message& message) const;
+  /// Sends `message` to the PE that owns a[i].
+  template <class T, class Message>
+  SCREE_INLINE void send(const ArrayRef<T>& a, std::size_t i, const Message& message) const {
+    if (admits(Opcode::send, view_of(a), i) && sender().admits_unstaged(Opcode::send, view_of(a).id))
+      send(a.owner(i), message);
+  }
 
-  /// Sets a[i + j] = src[j] for j < n. `src` may be reused on return.
+  // These three take a row, which is `n` consecutive elements and may span PEs. `src` may be reused on
+  // return.
+
+  /// Sets a[i + j] = src[j] for j < n.
   template <class T>
   SCREE_FN void put_n(const ArrayRef<T>& a, std::size_t i, const std::type_identity_t<T>* src,
                       std::size_t n) const;
+  /// Adds src[j] to a[i + j] for j < n. Each sum is atomic, but the row as a whole is not.
+  template <class T>
+  SCREE_FN void add_n(const ArrayRef<T>& a, std::size_t i, const std::type_identity_t<T>* src,
+                      std::size_t n) const;
+  /// Does get_into(dst + j, a, i + j) for j < n.
+  template <class T>
+  SCREE_FN void get_n(T* dst, const ArrayRef<T>& a, std::size_t i, std::size_t n) const;
 
   /// Does put_n, and then sets flags[k] = v. That signal lands after the data, and after this thread's
   /// earlier signals to the same flag.
   template <class T, class F, class V = F>
   SCREE_FN void put_signal(const ArrayRef<T>& a, std::size_t i, const std::type_identity_t<T>* src,
                            std::size_t n, const ArrayRef<F>& flags, std::size_t k, const V& v) const;
+
+  // These update the value of `key`. If the map lacks that key, they insert it with the value `v`.
+
+  template <class K, class T, class V = T>
+  SCREE_INLINE void put(const MapRef<K, T>& map, const std::type_identity_t<K>& key, const V& v) const {
+    update<Opcode::put>(map, key, converted<T>(v));
+  }
+  template <class K, class T, class V>
+  SCREE_INLINE void add(const MapRef<K, T>& map, const std::type_identity_t<K>& key, V v) const {
+    update<Opcode::add>(map, key, operand<T>(v));
+  }
+  template <class K, class T, class V>
+  SCREE_INLINE void min(const MapRef<K, T>& map, const std::type_identity_t<K>& key, V v) const {
+    update<Opcode::min>(map, key, operand<T>(v));
+  }
+  template <class K, class T, class V>
+  SCREE_INLINE void max(const MapRef<K, T>& map, const std::type_identity_t<K>& key, V v) const {
+    update<Opcode::max>(map, key, operand<T>(v));
+  }
+  template <class K, class T, class V>
+  SCREE_INLINE void bit_and(const MapRef<K, T>& map, const std::type_identity_t<K>& key, V v) const {
+    update<Opcode::bit_and>(map, key, bit_operand<T>(v));
+  }
+  template <class K, class T, class V>
+  SCREE_INLINE void bit_or(const MapRef<K, T>& map, const std::type_identity_t<K>& key, V v) const {
+    update<Opcode::bit_or>(map, key, bit_operand<T>(v));
+  }
+  template <class K, class T, class V>
+  SCREE_INLINE void bit_xor(const MapRef<K, T>& map, const std::type_identity_t<K>& key, V v) const {
+    update<Opcode::bit_xor>(map, key, bit_operand<T>(v));
+  }
+
+  /// Reads the value of `key` into *dst, or `missing` if there is none, as get_into does from an array.
+  template <class K, class T, class V = T>
+  SCREE_INLINE void get_into(T* dst, const MapRef<K, T>& map, const std::type_identity_t<K>& key,
+                             const V& missing) const;
+
+  /// Appends `v` to the part of the bag that `pe` holds.
+  template <class T, class V = T>
+  SCREE_INLINE void push(const BagRef<T>& bag, int pe, const V& v) const;
+
+  /// Fails the job on every PE with this text, of which a GPU passes on 255 bytes. The call returns.
+  SCREE_INLINE void fail(const char* text) const {
+    sender().fault({FaultCode::by_program, Opcode::send, address_from(text), 0});
+  }
 
   // These calls wait, so handlers may not make them. The first four return the element's old value.
 
@@ -104,6 +168,8 @@ class BasicContext {
   template <class T, class Predicate>
   SCREE_FN T wait_until(const ArrayRef<T>& a, std::size_t i, Predicate predicate) const;
 
+  SCREE_REFUSE_OWNERS
+
  private:
 #ifdef __CUDA_ARCH__
   using Sender = GpuSender<kRing, Handlers...>;
@@ -112,6 +178,7 @@ class BasicContext {
 #endif
 
   friend SCREE_INLINE Sender sender_of(const BasicContext& context) { return context.sender(); }
+  friend SCREE_INLINE const ContextState& state_of(const BasicContext& context) { return context.state_; }
   SCREE_INLINE Sender sender() const { return Sender(state_); }
 
   template <class T, class V>
@@ -129,9 +196,16 @@ class BasicContext {
 
   /// Checks that elements [i, i + n) exist.
   SCREE_INLINE bool admits(Opcode call, const ArrayView& array, u64 i, u64 n = 1) const;
+  SCREE_INLINE bool admits_pe(Opcode call, int pe) const;
+  SCREE_INLINE bool admits_destination(Opcode call, const void* dst) const;
 
   template <Opcode kOp, class T>
   SCREE_INLINE void update(const ArrayRef<T>& a, std::size_t i, const T& value) const;
+  template <Opcode kOp, class K, class T>
+  SCREE_INLINE void update(const MapRef<K, T>& map, const K& key, const T& value) const;
+  /// Unless `kOnTheSpot`, this PE's own elements get messages too.
+  template <Opcode kOp, bool kOnTheSpot, class T>
+  SCREE_INLINE void update_row(const ArrayRef<T>& a, std::size_t i, const T* src, std::size_t n) const;
 
   template <Opcode kOp, class T, class Request, class Direct>
   SCREE_INLINE T fetch(const ArrayRef<T>& a, std::size_t i, const Request& request, Direct direct) const;
@@ -150,6 +224,16 @@ class Context : public detail::BasicContext<detail::Ring::send, Handlers...> {
       : detail::BasicContext<detail::Ring::send, Handlers...>(state) {}
 };
 
+/// A handler that is a lambda takes this as its first parameter. `Messages` are those of the epoch's
+/// handlers, in their order, and may stop after the last one that this handler sends.
+template <class... Messages>
+using HandlerContext = detail::BasicContext<detail::Ring::handler, detail::HandlerOf<Messages>...>;
+
 }  // namespace scree
 
+#undef SCREE_REFUSE_OWNERS
+#undef SCREE_REFUSE_OWNER_IN
+
+#include <scree/detail/containers.inl>
 #include <scree/detail/context.inl>
+#include <scree/detail/rows.inl>

@@ -17,4 +17,10 @@ class InputError : public Error {
   using Error::Error;
 };
 
+/// This InputError is thrown on every PE with the same text, so one PE can report it for all.
+class SharedInputError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 }  // namespace scree

@@ -1,8 +1,11 @@
-// The CPU worker applies updates and reads of numbers in these loops. Each is compiled for one operation and
+// The CPU worker applies numbers, rows and containers in these loops. Each is compiled for one operation and
 // type, and so has no branch per message. Other chunks go to the ChunkApplier that a GPU uses.
 #include "runtime/backend/cpu/apply.hpp"
 
 #include <scree/context.hpp>
+
+#include "host/base/cpu_features.hpp"
+#include "host/store/store.hpp"
 
 namespace scree::detail {
 namespace {
@@ -114,8 +117,8 @@ void read_numbers(const Chunk& chunk, const ChunkSetting& setting, const Context
   u64 values[kMaxRunMessages];
   for_each_target<T>(chunk, setting,
                      [&](const T* element, std::size_t j) { values[j] = load_relaxed(element); });
-  const Head kind(result_for(Head(chunk.head).opcode()), Scalar::bytes, 8 + sizeof(T), sizeof(T));
-  CpuSender<Ring::handler>(context).post_columns(kind, chunk.source, {column_of<u64>(chunk, 0), values},
+  CpuSender<Ring::handler>(context).post_results(result_kind(Head(chunk.head).opcode(), sizeof(T)),
+                                                 chunk.source, column_of<u64>(chunk, 0), values,
                                                  Head(chunk.head).count());
 }
 
@@ -140,12 +143,74 @@ void apply_typed(const Chunk& chunk, const ChunkSetting& setting) {
   }
 }
 
+[[gnu::always_inline]] inline void prefetch_bytes(const u8* first, std::size_t bytes) {
+  for (std::size_t at = 0; at < bytes; at += 64) __builtin_prefetch(first + at, 1, kAllCaches);
+}
+
+/// Calls `apply(elements, values, bytes)` for each strip of a chunk, and fetches the elements ahead.
+template <class Apply>
+[[gnu::always_inline]] inline void for_each_row(const Chunk& chunk, Apply apply) {
+  constexpr std::size_t kWordsAhead = 256;
+  const Head head(chunk.head);
+  const auto elements_of = [&](StripHeader header) {
+    return pointer_from<u8>(has_id(head.opcode()) ? chunk.elements + header.offset() * chunk.element_bytes
+                                                  : header.address());
+  };
+  const u64* words = column_of<u64>(chunk, 0);
+  for (std::size_t j = 0, fetched = 0; j < head.count(); j += StripHeader(words[j]).words()) {
+    for (; fetched < head.count() && fetched < j + kWordsAhead;
+         fetched += StripHeader(words[fetched]).words())
+      prefetch_bytes(elements_of(StripHeader(words[fetched])), StripHeader(words[fetched]).bytes());
+    apply(elements_of(StripHeader(words[j])), reinterpret_cast<const u8*>(words + j + 1),
+          StripHeader(words[j]).bytes());
+  }
+}
+
+void apply_strips(const Chunk& chunk) {
+  if (Head(chunk.head).opcode() != Opcode::add_n) return for_each_row(chunk, copy_row);
+  with_type(Head(chunk.head).scalar(), [&](auto type) {
+    using T = decltype(type);
+    vectorised([&] {
+      for_each_row(chunk, [](u8* __restrict to, const u8* __restrict values, std::size_t bytes) {
+        for (std::size_t k = 0; k < bytes / sizeof(T); ++k)
+          fetch_update<Opcode::add>(reinterpret_cast<T*>(to) + k, entry_of<T>(values, k));
+      });
+    });
+  });
+}
+
+void read_rows(const Chunk& chunk, const ContextState& context) {
+  constexpr u32 kAhead = 4;
+  const RunReader run(chunk);
+  const Head kind = strip_kind(result_for(run.head().opcode()));
+  for (u32 j = 0, count = run.head().count(); j < count; ++j) {
+    if (j + kAhead < count)
+      prefetch_bytes(run.element(run.offset(j + kAhead)), StripHeader(run.word(j + kAhead, 0)).bytes());
+    CpuSender<Ring::handler>(context).post_strip(kind, chunk.source, StripHeader(run.word(j, 0)),
+                                                 run.element(run.offset(j)));
+  }
+}
+
 }  // namespace
+
+void apply_to_store(const Chunk& chunk, Store& store, const ContextState& context) {
+  const Head head(chunk.head);
+  if (!is_lookup(head.opcode())) return store.apply(Columns(chunk));
+  u64 values[Columns::kMost * words_for(kMaxKeyBytes)];
+  store.look_up(Columns(chunk), values);
+  CpuSender<Ring::handler>(context).post_results(result_kind(head.opcode(), store.shape.value_bytes),
+                                                 chunk.source, column_of<u64>(chunk, store.shape.key_words()),
+                                                 values, head.count());
+}
 
 void apply_builtin(const Chunk& chunk, const ChunkSetting& setting, const ContextState& context) {
   const Head head(chunk.head);
   const bool of_numbers = head.scalar() != Scalar::bytes && !head.wide();
-  if (is_update(head.opcode()) && of_numbers) {
+  if (has_strips(head.opcode())) {
+    apply_strips(chunk);
+  } else if (is_get_n(head.opcode())) {
+    read_rows(chunk, context);
+  } else if (is_update(head.opcode()) && of_numbers) {
     with_type(head.scalar(), [&](auto type) { apply_typed<decltype(type)>(chunk, setting); });
   } else if (head.opcode() == Opcode::put && chunk.element_bytes % 8 == 0 && !head.wide() &&
              !head.has(Head::kUniform)) {

@@ -4,6 +4,8 @@
 
 namespace scree::detail {
 
+class Store;
+
 /// Says what comes before and after a chunk, so that prefetching need not start afresh with each.
 struct ChunkSetting {
   bool follows_another = false;
@@ -13,5 +15,8 @@ struct ChunkSetting {
 
 /// Applies any chunk that is not for a handler. The common kinds have loops of their own.
 void apply_builtin(const Chunk& chunk, const ChunkSetting& setting, const ContextState& context);
+
+/// Applies a chunk for a map or a bag.
+void apply_to_store(const Chunk& chunk, Store& store, const ContextState& context);
 
 }  // namespace scree::detail

@@ -54,6 +54,7 @@ CpuExecutor::Producer::Producer(CpuExecutor& worker, Ring ring)
 
 CpuExecutor::CpuExecutor(Engine& engine, SharedState& state, Failures& failures)
     : Executor(engine),
+      Worker(state.arrays.ids()),
       engine_(engine),
       latch_(state.latch),
       arrays_(state.arrays),
@@ -116,6 +117,12 @@ void CpuExecutor::run(const LoopCode& loop) {
   }
 }
 
+std::size_t CpuExecutor::run_local(const LocalCode& loop, void* partials) {
+  const Token token(*this);  // The body may use atomics, which must not run beside an open epoch's messages.
+  loop.run_on_cpu(loop.body, loop.iterations, partials);
+  return 1;
+}
+
 bool CpuExecutor::drain() {
   const Token token(*this, std::try_to_lock);
   return holds_token() && is_open_ ? serve() : engine_.poll_inline();
@@ -142,7 +149,7 @@ bool CpuExecutor::admits(Opcode call, u64 epoch, std::optional<u32> array) {
 }
 
 bool CpuExecutor::renew(Ring ring, Head kind, u64 epoch) {
-  if (!admits(kind.opcode(), epoch, has_offset(kind.opcode()) ? std::optional(kind.target()) : std::nullopt))
+  if (!admits(kind.opcode(), epoch, has_id(kind.opcode()) ? std::optional(kind.target()) : std::nullopt))
     return false;
   Stage& stage = context_.stages[Stage::slot_for(ring, kind)];
   StagingPool& stages = producer(ring).stages;
@@ -235,13 +242,16 @@ bool CpuExecutor::serve_rail(u32 rail) {
     try {
       if (head.opcode() == Opcode::send) {
         apply_handlers_(chunk, context_, handlers_);
+      } else if (is_for_container(head.opcode())) {
+        apply_to_store(chunk, *arrays_[head.target()].store, context_);
       } else {
         const Chunk* following = next + 1 != tail ? &memory.inbox[(next + 1) % kInboxChunks] : nullptr;
         const u64 elements = has_offset(head.opcode()) ? arrays_[head.target()].view.local_size : 0;
         apply_builtin(chunk, {next != first, following, elements * chunk.element_bytes}, context_);
       }
     } catch (...) {
-      latch_.fail(text("a handler threw an exception: ", current_exception_text()));
+      latch_.fail(text(head.opcode() == Opcode::send ? "a handler threw an exception: " : "",
+                       current_exception_text()));
     }
     publish(Ring::handler, false);
     if (latch_.failed()) break;  // Messages may have been dropped, so the chunk must never count as applied.
@@ -250,6 +260,13 @@ bool CpuExecutor::serve_rail(u32 rail) {
         .store(done_word(next, handlers.writers[rail].tail()), std::memory_order_release);
   }
   return !latch_.failed();
+}
+
+bool CpuExecutor::takes_directly(u64 epoch, u32 array, u32 messages, u32 bytes_each) {
+  if (!holds_token() || !is_open_ || context_.epoch != epoch || !arrays_.may_send_to(array)) return false;
+  tally_.messages += messages;
+  tally_.bytes += u64{messages} * bytes_each;
+  return true;
 }
 
 void CpuExecutor::begin_direct(Opcode call, u64 epoch, u32 array, u32 bytes) {

@@ -19,6 +19,7 @@ class CpuExecutor final : public Executor, Worker {
   CUstream_st* stream() const override;
   bool loops_inline() const override { return true; }
   void run(const LoopCode& loop) override;
+  std::size_t run_local(const LocalCode& loop, void* partials) override;
   void publish_host_sends() override { publish(Ring::send, false); }
   void end_launches() override { publish_host_sends(); }
   bool kernels_ended() override { return true; }
@@ -34,6 +35,7 @@ class CpuExecutor final : public Executor, Worker {
   bool holds_token() const override {
     return holder_.load(std::memory_order_relaxed) == std::this_thread::get_id();
   }
+  bool takes_directly(u64 epoch, u32 array, u32 messages, u32 bytes_each) override;
   void begin_direct(Opcode call, u64 epoch, u32 array, u32 bytes) override;
   void await_result() override;
   void quiet(u64 epoch) override;

@@ -16,17 +16,6 @@ constexpr std::size_t kRow = Stage::kMostMessages + kSplitSlack + 64;
 /// Records with fewer messages than this cost the proxy more than sorting them there would.
 constexpr u32 kShortestSorted = 8;
 
-template <class Work>
-SCREE_AVX2 auto with_avx2(Work work) {
-  return work();
-}
-
-/// Runs a loop in the widest vectors that the processor has.
-template <class Work>
-auto vectorised(Work work) {
-  return has_avx2() ? with_avx2(work) : work();
-}
-
 template <class Word>
 bool all_equal(const Word* words, std::size_t count) {
   return words[0] == words[count - 1] && vectorised([=] {
@@ -54,7 +43,8 @@ void locate(const Distribution& array, u32* indices, std::size_t count) {
 }  // namespace
 
 /// Publishes one stage. Each message gets a 4-byte key, and the keys of PE p begin at p * stride_. The key is
-/// the index itself in a block layout, and otherwise the address; if that is too long, it is the PE.
+/// the index itself in a block layout, and otherwise the address; if that is too long, it is the PE. An
+/// uneven array has no stride, and its keys are indices too. A strip's key has its place in the stage.
 class Publisher::Pass {
  public:
   Pass(Publisher& publisher, const StagedMessages& stage, RingWriter& ring)
@@ -67,11 +57,12 @@ class Publisher::Pass {
         keys_(reinterpret_cast<u32*>(stage.words)),
         payloads_(stage.words + column_),
         key_limit_(publisher.n_pes_) {
-    if (head_.payload_words() == 1 && !head_.has(Head::kUniform))
+    if (head_.payload_words() == 1 && !head_.has(Head::kUniform) && !has_strips(head_.opcode()))
       head_ = head_.with(Head::kUniform, all_equal(payloads_, count_));
   }
 
   void run() {
+    if (has_strips(head_.opcode())) return sort(key_strips(), 0, publisher_.pe_bits_);
     const bool sorts = publisher_.presort_ && count_ / kShortestSorted >= publisher_.n_pes_;
     make_keys(sorts);
     if (count_ == 1 || publisher_.n_pes_ == 1 || (stride_ == 1 && all_equal(keys_, count_)))
@@ -103,12 +94,28 @@ class Publisher::Pass {
 
   u32* row(u32 number) const { return publisher_.rows_.data() + number * kRow; }
 
+  u64 first_key(u32 pe) const {
+    return stride_ != 0 ? pe * stride_ : array_->first_on(std::min(pe, publisher_.n_pes_));
+  }
+
+  Keys key_strips() {
+    stride_ = Stage::kMostMessages;
+    key_limit_ *= stride_;
+    u32 strips = 0;
+    for (u32 j = 0; j < count_; j += StripHeader(payloads_[j]).words())
+      keys_[strips++] = keys_[j] * Stage::kMostMessages + j;
+    return {keys_, nullptr, strips};
+  }
+
   void make_keys(bool sorts) {
     if (array_ == nullptr) return;
-    if (array_->small() && array_->one_page_each() && (sorts || count_ == 1)) {
+    if (array_->small() && array_->uneven() && sorts && publisher_.n_pes_ > 1) {
+      stride_ = 0;
+      key_limit_ = array_->size();
+    } else if (array_->small() && array_->one_page_each() && (sorts || count_ == 1)) {
       stride_ = array_->page();
       key_limit_ = array_->size();
-    } else if (array_->small() && array_->offset_bits() < 32) {
+    } else if (array_->small() && !array_->uneven() && array_->offset_bits() < 32) {
       locate(*array_, keys_, count_);
       stride_ = u64{1} << array_->offset_bits();
       key_limit_ *= stride_;
@@ -127,13 +134,38 @@ class Publisher::Pass {
   void sort(Keys group, u32 first_pe, u32 bits) {
     for (; bits > 0 && group.count != 0; --bits) {
       const u32 middle_pe = first_pe + (1U << (bits - 1));
-      if (middle_pe * stride_ >= key_limit_) continue;
+      if (first_key(middle_pe) >= key_limit_) continue;
       Keys upper{row(2 * bits - 1), group.numbers != nullptr ? row(2 * bits) : nullptr, 0};
-      split(group, static_cast<u32>(middle_pe * stride_), upper);
+      split(group, static_cast<u32>(first_key(middle_pe)), upper);
       sort(upper, middle_pe, bits - 1);
     }
     if (group.count == count_) group.numbers = nullptr;  // The sort is stable, so nothing has moved.
-    if (group.count != 0) write_sorted(group, first_pe);
+    if (group.count == 0) return;
+    has_strips(head_.opcode()) ? write_strips(group, first_pe) : write_sorted(group, first_pe);
+  }
+
+  void write_strips(Keys group, u32 pe) {
+    const auto strip = [&](u32 k) { return payloads_ + group.keys[k] % Stage::kMostMessages; };
+    const auto length = [&](u32 k) { return StripHeader(*strip(k)).words(); };
+    const Addressing addressing = Addressing::to_one(head_, pe);
+    const u32 most = RecordShape(head_, addressing).capacity(ring_.longest_record());
+    for (u32 first = 0, end = 0; first < group.count; first = end) {
+      u32 words = 0;
+      while (end < group.count && words + length(end) <= most) words += length(end++);
+      const Head head = head_.with_count(words);
+      if (!has_room_for(head, addressing)) return;
+      ring_.write(head, addressing, [&](Sector* record) {
+        fill_strip_record(record, head, pe, [&](u8* column) {
+          for (u32 k = first; k < end; column += std::size_t{8} * length(k++))
+            copy_row(column, strip(k), std::size_t{8} * length(k));
+        });
+      });
+    }
+  }
+
+  bool has_room_for(Head head, Addressing addressing) {
+    const u32 sectors = RecordShape(head, addressing).sectors();
+    return ring_.has_room(sectors) || publisher_.await_room_(ring_, sectors);
   }
 
   void write_sorted(Keys group, u32 pe) {
@@ -146,7 +178,7 @@ class Publisher::Pass {
       }
       write(
           addressing, group.count,
-          [keys = group.keys, first = static_cast<u32>(pe * stride_)](std::size_t j) {
+          [keys = group.keys, first = static_cast<u32>(first_key(pe))](std::size_t j) {
             return keys[j] - first;
           },
           number);
@@ -173,8 +205,7 @@ class Publisher::Pass {
     const u32 most = fits ? count : RecordShape(head_, addressing).capacity(ring_.longest_record());
     for (u32 first = 0; first < count; first += most) {
       const Head head = head_.with_count(std::min(most, count - first));
-      const u32 sectors = RecordShape(head, addressing).sectors();
-      if (!ring_.has_room(sectors) && !publisher_.await_room_(ring_, sectors)) return;
+      if (!has_room_for(head, addressing)) return;
       const Part<Address, Number> part{address, number, payloads_, column_, first};
       vectorised([&] { ring_.write(head, addressing, payloads_[0], part); });
     }

@@ -6,6 +6,7 @@
 #include "host/base/text.hpp"
 #include "runtime/backend/cuda/loader.hpp"
 #include "runtime/backend/cuda/memory.hpp"
+#include "runtime/backend/cuda/store.hpp"
 
 namespace scree::detail {
 
@@ -44,6 +45,20 @@ class CudaExecutor final : public Executor {
     if (!epochs_.is_open()) waiter_.await_stream(memory_.side_stream());
   }
 
+  std::unique_ptr<Store> make_store(const EntryShape& shape) override {
+    return make_cuda_store(shape, memory_, [this](const LocalCode& loop) { launch_local(loop); });
+  }
+
+  std::size_t run_local(const LocalCode& loop, void* partials) override {
+    if (waiter_.failed()) failures_.throw_failure();
+    return failures_.guard([&] {
+      const unsigned blocks = launch_local(loop);
+      if (loop.partial_bytes != 0)
+        memory_.copy(partials, partials_.get(), blocks * loop.partial_bytes, false);
+      return blocks;
+    });
+  }
+
   bool is_capturing(std::optional<CUstream_st*> stream) const override {
     const CudaScope scope(gpu_);
     cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
@@ -66,6 +81,11 @@ class CudaExecutor final : public Executor {
     tile_ = presorts ? TileShape::suiting(context_.n_pes, engine_.options.ring_sectors) : TileShape{};
     clear_earlier_error();
     stream_ = stream.value_or(memory_.own_stream());
+    if (stream_ != memory_.own_stream() && std::exchange(launched_local_, false)) {
+      // Local loops are in the runtime's own stream, which the program's need not wait for.
+      check(cudaEventRecord(opened_.get(), memory_.own_stream()), "to open an epoch on its stream");
+      check(cudaStreamWaitEvent(stream_, opened_.get(), 0), "to open an epoch on its stream");
+    }
     if (!code.messages.empty()) {
       // A copy from pinned memory does not wait for what is in the stream. The last epoch's has ended.
       std::memcpy(staged_handlers_.get(), code.handlers, code.handlers_bytes);
@@ -164,8 +184,6 @@ class CudaExecutor final : public Executor {
   }
 
  private:
-  GpuState* gpu() const { return static_cast<GpuState*>(state_.get()); }
-
   void set_up() {
     const CudaScope scope(gpu_);
     loader_.load_all();
@@ -189,13 +207,15 @@ class CudaExecutor final : public Executor {
       state->counter_sums[k] = static_cast<u32>(4 * start);
     }
     state_.reset(memory_.allocate(sizeof(GpuState)));
-    context_.gpu = gpu();
+    context_.gpu = static_cast<GpuState*>(state_.get());
+    partials_.reset(memory_.allocate(LocalCode::kMostPartials * LocalCode::kMostPartialBytes));
     memory_.copy(gpu(), state.get(), sizeof(GpuState), true);
   }
 
   void release_handles() {
-    waiter_.release(std::move(state_), std::move(results_), std::move(staged_handlers_), std::move(opened_),
-                    std::move(launches_ended_), std::move(drained_), std::move(drain_stream_));
+    waiter_.release(std::move(state_), std::move(results_), std::move(partials_), std::move(staged_handlers_),
+                    std::move(opened_), std::move(launches_ended_), std::move(drained_),
+                    std::move(drain_stream_));
   }
 
   void launch_loop(const LoopCode& loop) {
@@ -212,6 +232,24 @@ class CudaExecutor final : public Executor {
     const GpuState* state = gpu();
     const void* arguments[] = {&context, loop.body, &loop.iterations, &state};
     launch(loop.kernel, loop_blocks(loop.iterations), kLoopThreads, context.tile.bytes(), arguments, stream_);
+  }
+
+  /// Returns the number of blocks, which depends only on the length of the loop.
+  unsigned launch_local(const LocalCode& loop) {
+    require_compiled(loop.kernel, "loop was");
+    const CudaScope scope(gpu_);
+    loader_.catch_up();
+    const std::size_t most = loop.partial_bytes != 0 ? LocalCode::kMostPartials : 1 << 20;
+    const auto blocks = static_cast<unsigned>(std::min(loop.iterations / kLoopThreads + 1, most));
+    const void* partials = partials_.get();
+    const void* arguments[] = {loop.body, &loop.iterations, &partials};
+    for (const Kernel& kernel : {loop.kernel, loop.then}) {
+      if (kernel.entry == nullptr) continue;
+      loader_.require(kernel);
+      launch(kernel, blocks, kLoopThreads, 0, arguments, memory_.own_stream());
+    }
+    launched_local_ = true;
+    return blocks;
   }
 
   /// A thread of a long loop runs several iterations, so that its block has enough messages to sort. There
@@ -270,11 +308,12 @@ class CudaExecutor final : public Executor {
   StreamHandle drain_stream_;
   EventHandle opened_, launches_ended_, drained_;
   PinnedMemory staged_handlers_;
-  GpuMemory state_, results_;
+  GpuMemory state_, results_, partials_;
 
   cudaStream_t stream_ = nullptr;
   TileShape tile_;  // This is for the open epoch's loops.
   bool has_warned_ = false;
+  bool launched_local_ = false;  // No epoch on a stream of the program's has waited for that loop yet.
 
   std::mutex mutex_;             // The host thread and the progress thread hold it for the three below.
   std::optional<Kernel> drain_;  // There is one while an epoch is open.

@@ -107,6 +107,16 @@ void* CudaMemory::allocate(std::size_t bytes) {
   return raw;
 }
 
+void CudaMemory::require_adoptable(const void* memory) const {
+  const CudaScope scope(gpu);
+  cudaPointerAttributes where{};
+  check(cudaPointerGetAttributes(&where, memory), "to locate the memory");
+  if (where.type == cudaMemoryTypeManaged) return;
+  if (where.type != cudaMemoryTypeDevice)
+    throw Error("it is host memory, and the CUDA backend needs a GPU's");
+  if (where.device != gpu) throw Error(text("it is on GPU ", where.device, ", and this PE uses GPU ", gpu));
+}
+
 void CudaMemory::synchronize(cudaStream_t stream, const char* what) const {
   if (!has_ended(waiter.await_stream(stream), what)) give_up(what);
 }
@@ -123,6 +133,11 @@ void CudaMemory::copy(void* to, const void* from, std::size_t bytes, bool overta
   }
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), what);
   synchronize(stream, what);
+}
+
+void CudaMemory::zero(void* memory, std::size_t bytes) const {
+  const CudaScope scope(gpu);
+  check(cudaMemsetAsync(memory, 0, bytes, own_stream()), "to clear memory");
 }
 
 /// A memset is faster, but may need an SM, and kernels that wait can hold them all. A copy from the host

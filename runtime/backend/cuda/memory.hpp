@@ -12,10 +12,14 @@ class CudaMemory final : public Memory {
   ~CudaMemory() override;
 
   void* allocate(std::size_t bytes) override;
+  void require_adoptable(const void* memory) const override;
   void release(void* memory) noexcept override { waiter.release(GpuMemory(memory)); }
   u8* allocate_shared(std::size_t bytes) override;
   void copy(void* to, const void* from, std::size_t bytes, bool overtakes) override;
   bool await_kernels() override { return waiter.await_kernels(); }
+
+  /// Zeroes memory between epochs, in order with the loops on own_stream().
+  void zero(void* memory, std::size_t bytes) const;
 
   const cudaDeviceProp& properties() const { return properties_; }
   /// Epochs run on this stream unless the program gives one. The default stream's work is ordered with it.

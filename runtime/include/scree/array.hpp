@@ -3,6 +3,7 @@
 #include <span>
 
 #include <scree/array_ref.hpp>
+#include <scree/detail/owners.hpp>
 #include <scree/detail/storage.hpp>
 
 namespace scree {
@@ -15,6 +16,11 @@ class Array {
   using value_type = T;
 
   Array() = default;
+  Array(Array&&) noexcept = default;
+  Array& operator=(Array&&) noexcept = default;
+  Array(const Array&) = delete;  // scree: a loop's body captures array.ref(), and not the Array
+  Array& operator=(const Array&) = delete;
+  ~Array() = default;
 
   ArrayRef<T> ref() const { return ArrayRef<T>(storage_.view()); }
   /// Returns the number of elements on all PEs together.
@@ -25,7 +31,7 @@ class Array {
 
   /// Sets this PE's elements.
   void fill(const T& value) { storage_.fill(&value); }
-  std::vector<T> local_to_host() const { return storage_.template to_host<T>(); }
+  std::vector<T> local_to_host() const { return storage_.template to_host<T>(0, local_size()); }
   /// `values` has local_size() elements.
   void local_from_host(std::span<const T> values) {
     storage_.from_host("local_from_host()", values.data(), values.size());
@@ -40,6 +46,9 @@ class Array {
   detail::Storage storage_;
 };
 
+template <class T>
+inline constexpr bool detail::kIsOwner<Array<T>> = true;
+
 /// Owns memory of this PE alone; see Runtime::buffer.
 template <class T>
 class Buffer {
@@ -47,13 +56,22 @@ class Buffer {
   using value_type = T;
 
   Buffer() = default;
+  Buffer(Buffer&&) noexcept = default;
+  Buffer& operator=(Buffer&&) noexcept = default;
+  Buffer(const Buffer&) = delete;  // scree: a loop's body captures buffer.data(), and not the Buffer
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer() = default;
 
   /// On the CUDA backend this is a device pointer.
   T* data() const { return static_cast<T*>(storage_.view().elements); }
   std::size_t size() const { return storage_.view().local_size; }
 
   void fill(const T& value) { storage_.fill(&value); }
-  std::vector<T> to_host() const { return storage_.template to_host<T>(); }
+  std::vector<T> to_host() const { return to_host(0, size()); }
+  /// Returns `n` elements from number `first` on.
+  std::vector<T> to_host(std::size_t first, std::size_t n) const {
+    return storage_.template to_host<T>(first, n);
+  }
   /// `values` has size() elements.
   void from_host(std::span<const T> values) {
     storage_.from_host("from_host()", values.data(), values.size());

@@ -27,7 +27,7 @@ struct Bootstrap {
 struct BufferState {
   int destination = 0;
   std::size_t bytes = 0;
-  std::size_t messages = 0;
+  std::size_t messages = 0;        ///< Each 8 bytes of a row count as one.
   std::chrono::nanoseconds age{};  ///< Its oldest message has waited this long.
 };
 

@@ -22,8 +22,11 @@ inline OnStream on(Stream stream) { return {stream}; }
 template <class... Handlers>
 class Epoch {
  public:
+  /// A loop's body takes a reference to this.
+  using Context = scree::Context<Handlers...>;
+
   /// Returns the context for your own kernels, which you launch on stream().
-  Context<Handlers...> context() const { return Context<Handlers...>(open_.state(true)); }
+  Context context() const { return Context(open_.state(true)); }
   /// Throws Error on the CPU backend, which has no streams.
   Stream stream() const { return open_.stream(); }
 
@@ -31,10 +34,20 @@ class Epoch {
   /// the call returns once the kernel is launched.
   template <class Body, class Compiler = detail::ThisCompiler>
   void for_each(std::size_t n, Body body) {
-    using Ctx = Context<Handlers...>;
-    const Ctx ctx(open_.state(false));
-    open_.for_each(
-        {&ctx, &body, n, detail::run_on_cpu<Ctx, Body>, Compiler::template loop_kernel<Ctx, Body>()});
+    if constexpr (std::is_invocable_v<Body&, Context&, std::size_t&>) {
+      const Context ctx(open_.state(false));
+      open_.for_each({&ctx, &body, n, detail::run_on_cpu<Context, Body>,
+                      Compiler::template loop_kernel<Context, Body>()});
+    } else if constexpr (std::is_invocable_v<Body&, std::size_t>) {
+      static_assert(
+          detail::kNever<Body>,
+          "scree: the body of for_each() takes (ctx, i); a body(i) that sends nothing is for local_for()");
+    } else {
+      static_assert(
+          detail::kNever<Body>,
+          "scree: the body of for_each() takes (scree::Context<Handlers...>& ctx, std::size_t i), with "
+          "the types of the epoch's handlers in their order");
+    }
   }
 
   /// Waits for the kernels in stream(), and until all messages are applied everywhere, those that handlers

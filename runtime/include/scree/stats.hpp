@@ -16,7 +16,8 @@ struct Stats {
     std::uint64_t policy = 0;
   };
 
-  /// Counts this PE's messages, those to itself too: one per element updated or read, and one per send().
+  /// Counts this PE's messages, those to itself too: one for each element or entry that is updated or read,
+  /// and for each send() or push(). A get_n() of a long row counts one for each KiB that it asks of a PE.
   std::uint64_t messages = 0;
   std::uint64_t remote_messages = 0;  ///< Counts those that went to other PEs.
   std::uint64_t payload_bytes = 0;    ///< Counts their values, and the return addresses of reads.

@@ -1,30 +1,13 @@
 // Applies a chunk, which is one run of a received batch. GPU lanes use this code for every chunk. The CPU
-// worker uses it only for the kinds that have no loop of their own in runtime/backend/cpu/apply.cpp.
+// worker uses it only for single elements that have no loop of their own in runtime/backend/cpu/apply.cpp.
 #pragma once
 
-#include <scree/detail/context_state.hpp>
-#include <scree/detail/element.hpp>
+#include <scree/detail/gpu/containers.hpp>
+#include <scree/detail/gpu/strip_reader.hpp>
+#include <scree/detail/handlers.hpp>
 #include <scree/detail/run_reader.hpp>
 
 namespace scree::detail {
-
-/// Applies an update other than a put.
-SCREE_INLINE void update_number(Head head, void* element, u64 word) {
-  static_assert(kUpdateOpcodes == 8, "give the new update a case here");
-  with_type(head.scalar(), [&](auto type) {
-    using T = decltype(type);
-    T* at = static_cast<T*>(element);
-    const T value = from_word<T>(word);
-    if (head.opcode() == Opcode::add) return post_update<Opcode::add>(at, value);
-    if (head.opcode() == Opcode::min) return post_update<Opcode::min>(at, value);
-    if (head.opcode() == Opcode::max) return post_update<Opcode::max>(at, value);
-    if constexpr (std::is_integral_v<T>) {
-      if (head.opcode() == Opcode::bit_and) return post_update<Opcode::bit_and>(at, value);
-      if (head.opcode() == Opcode::bit_or) return post_update<Opcode::bit_or>(at, value);
-      post_update<Opcode::bit_xor>(at, value);
-    }
-  });
-}
 
 /// Applies fetch_add, exchange or compare_swap, and returns the old value.
 SCREE_INLINE u64 fetch_number(Head head, void* element, u64 word, u64 expected) {
@@ -69,7 +52,7 @@ class ChunkApplier {
         handlers_(handlers),
         team_(Team::alone()) {}
 
-  SCREE_INLINE u32 count() const { return run_.head().count(); }
+  SCREE_INLINE Head head() const { return run_.head(); }
 
   /// Applies the messages from number `first` up to `end`.
   SCREE_INLINE void apply(Team team, u32 first, u32 end) {
@@ -83,7 +66,15 @@ class ChunkApplier {
     for (; static_cast<i32>(end_ - base_) > 0; base_ += team_.size()) {
       j_ = base_ + team_.rank();  // Before the first message, j_ wraps to beyond the end.
       run_.turn_to(j_, team_.size(), end_);
-      if (j_ < end_) apply_one();
+#ifdef __CUDA_ARCH__
+      if (has_strips(run_.head().opcode())) {
+        apply_strips();
+      } else if (j_ < end_) {
+        apply_one();
+      }
+#else
+      apply_one();
+#endif
       team_.sync();  // Lanes that a handler has parted load and send together again.
     }
   }
@@ -93,6 +84,12 @@ class ChunkApplier {
     const Opcode op = run_.head().opcode();
     if (is_update(op)) {
       update();
+#ifdef __CUDA_ARCH__
+    } else if (is_for_container(op)) {
+      if (visit_container()) follow_up();
+    } else if (is_get_n(op)) {
+      answer_with_strip();
+#endif
     } else if (is_request(op)) {
       answer();
     } else if (is_result(op)) {
@@ -106,7 +103,7 @@ class ChunkApplier {
     const Head head = run_.head();
     u8* element = run_.element(run_.offset(j_));
     if (head.opcode() != Opcode::put && head.opcode() != Opcode::signal)
-      return update_number(head, element, run_.word(j_, 0));
+      return update_number(head.opcode(), head.scalar(), element, run_.word(j_, 0));
     SCREE_ROLLED
     for (u32 k = 0; k < head.payload_words(); ++k)
       store_word(element, head.payload_bytes(), k, run_.word(j_, k));
@@ -126,13 +123,51 @@ class ChunkApplier {
       result.at[1] = fetch_number(run_.head(), element, run_.word(j_, 1),
                                   op == Opcode::compare_swap ? run_.word(j_, 2) : 0);
     }
-    const Head kind(result_for(op), Scalar::bytes, 8 + bytes, bytes);
+    const Head kind = result_kind(op, bytes);
     // The result can leave before the chunk is marked done, and the waiter's next request may reach another
     // warp. This pairs with the acquire in mirror_rail, so that warp sees what this one did to the element.
     if (kind.opcode() == Opcode::fetch_result) fence_system();
     sender_of(context_).post_to(kind.with(Head::kUrgent, kind.opcode() == Opcode::fetch_result),
                                 run_.source(), result);
   }
+
+#ifdef __CUDA_ARCH__
+  SCREE_SLOW_PATH void apply_strips() { strips_.apply_word(team_, run_, j_, end_); }
+
+  SCREE_SLOW_PATH void answer_with_strip() {
+    sender_of(context_).post_strip(strip_kind(result_for(head().opcode())), run_.source(),
+                                   StripHeader(run_.word(j_, 0)), run_.element(run_.offset(j_)));
+  }
+
+  /// Returns whether the message needs a follow_up().
+  SCREE_SLOW_PATH bool visit_container() {
+    prepare_access();
+    answered_ = is_lookup(head().opcode()) && access_.look_up();
+    if (is_lookup(head().opcode())) return true;
+    return !(head().opcode() == Opcode::push ? access_.push() : access_.update());
+  }
+
+  SCREE_SLOW_PATH void prepare_access() {
+    // A uniform run has no columns, and a 4-byte payload shares its word with another message's.
+    first_word_ = run_.word(j_, 0);
+    access_.prepare(reinterpret_cast<Table*>(run_.element(0)), head().opcode(),
+                    head().payload_words() == 1 ? &first_word_ : run_.payload());
+  }
+
+  /// Sends the result of a lookup if it has one, and otherwise hands the message to the proxy.
+  SCREE_SLOW_PATH void follow_up() {
+    const bool answered = answered_;
+    const EntryShape& shape = access_.table().shape;
+    const Head kind =
+        answered ? result_kind(head().opcode(), shape.value_bytes) : head().kind().with(Head::kOverflow);
+    Result next;
+    next.at[0] = run_.word(j_, answered ? shape.key_words() : 0);
+    SCREE_ROLLED
+    for (u32 k = 1; k < kind.payload_words(); ++k)
+      next.at[k] = answered ? access_.value(k - 1) : run_.word(j_, k);
+    sender_of(context_).post_to(kind, run_.source(), next);
+  }
+#endif
 
   SCREE_SLOW_PATH void deliver() {
     const u32 bytes = run_.head().payload_bytes() - 8;
@@ -153,19 +188,25 @@ class ChunkApplier {
     if constexpr (sizeof...(Rest) != 0) {
       if (index > 0) return run_handler(index - 1, handlers.rest);
     }
-    using Message = typename First::Message;
+    using Message = MessageOf<First>;
     WordsOf<Message> packed;
     for (u32 k = 0; k < packed.words(); ++k) packed.at[k] = run_.word(j_, k);
     const auto message = unpack<Message>(packed);
-    handlers.first(context_, message);
+    call_handler(handlers.first, context_, message);
   }
 
   RunReader run_;
-  HandlerContext<Handlers...> context_;
+  ContextOfHandlers<Handlers...> context_;
   const HandlerList<Handlers...>& handlers_;
   Team team_;
   u32 base_ = 0, end_ = 0;  // The team's first member is at `base_`.
   u32 j_ = 0;               // This lane is applying message number `j_`.
+#ifdef __CUDA_ARCH__
+  StripReader strips_;
+  ContainerAccess access_;
+  u64 first_word_;
+  bool answered_;
+#endif
 };
 
 #ifndef __CUDA_ARCH__
@@ -177,7 +218,7 @@ SCREE_INLINE void handle_chunk(const Chunk& chunk, const ContextState& state,
   if constexpr (sizeof...(Rest) != 0) {
     if (index > 0) return handle_chunk<Ctx>(chunk, state, handlers.rest, index - 1);
   }
-  using Message = typename First::Message;
+  using Message = MessageOf<First>;
   using Entry = std::conditional_t<sizeof(Message) <= 4, u32, u64>;
   const Head head(chunk.head);
   const std::size_t count = head.count(), step = head.has(Head::kUniform) ? 0 : 1;
@@ -188,7 +229,7 @@ SCREE_INLINE void handle_chunk(const Chunk& chunk, const ContextState& state,
     WordsOf<Message> packed;
     for (u32 k = 0; k < packed.words(); ++k) packed.at[k] = load_relaxed(columns + k * count + j * step);
     const auto message = unpack<Message>(packed);
-    handlers.first(context, message);
+    call_handler(handlers.first, context, message);
   }
 }
 #endif

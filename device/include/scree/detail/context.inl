@@ -1,4 +1,4 @@
-// This file has the bodies of the calls in context.hpp.
+// This file has the bodies of the calls in context.hpp, but for those on rows and containers.
 
 namespace scree::detail {
 
@@ -7,7 +7,7 @@ template <class T, class V>
 SCREE_INLINE T BasicContext<kRing, Handlers...>::converted(const V& value) {
   static_assert(!(std::is_integral_v<T> && std::is_floating_point_v<V>),
                 "scree: a floating-point value does not convert to an integer element");
-  static_assert(std::is_convertible_v<V, T>, "scree: the value does not convert to the array's element type");
+  static_assert(std::is_convertible_v<V, T>, "scree: the value does not convert to the type of the elements");
   return static_cast<T>(value);
 }
 
@@ -29,6 +29,23 @@ SCREE_INLINE bool BasicContext<kRing, Handlers...>::admits(Opcode call, const Ar
     return false;
   }
   return sender().admits(call, array.id);
+}
+
+template <Ring kRing, class... Handlers>
+SCREE_INLINE bool BasicContext<kRing, Handlers...>::admits_pe(Opcode call, int pe) const {
+  if (static_cast<u32>(pe) < state_.n_pes) [[likely]]
+    return true;
+  sender().fault({FaultCode::pe, call, static_cast<u64>(i64{pe}), state_.n_pes});
+  return false;
+}
+
+template <Ring kRing, class... Handlers>
+SCREE_INLINE bool BasicContext<kRing, Handlers...>::admits_destination(Opcode call, const void* dst) const {
+  if (Sender::can_receive(dst) && (call != Opcode::get_n || address_from(dst) < StripHeader::kAddressLimit))
+      [[likely]]
+    return true;
+  sender().fault({FaultCode::bad_destination, call, 0, 0});
+  return false;
 }
 
 template <Ring kRing, class... Handlers>
@@ -59,10 +76,7 @@ template <class T>
 SCREE_INLINE void BasicContext<kRing, Handlers...>::get_into(T* dst, const ArrayRef<T>& a,
                                                              std::size_t i) const {
   const Reconverge lanes;
-  if (!admits(Opcode::get_into, view_of(a), i)) return;
-  if (!Sender::can_receive(dst)) [[unlikely]] {
-    return sender().fault({FaultCode::bad_destination, Opcode::get_into, 0, 0});
-  }
+  if (!admits(Opcode::get_into, view_of(a), i) || !admits_destination(Opcode::get_into, dst)) return;
   if constexpr (Sender::kUpdatesOnTheSpot) {
     if (sender().reaches_directly(a.owner(i))) {
       store_element(dst, load_element(a.local_data() + a.local_index(i)));
@@ -81,44 +95,9 @@ SCREE_INLINE void BasicContext<kRing, Handlers...>::send(int pe, const Message& 
   static_assert(kHandlersOf<Message, Handlers...> < 2, "scree: two handlers have the same Message type");
   static_assert(sizeof(Message) <= kMaxValueBytes, "scree: a Message may have at most 128 bytes");
   const Reconverge lanes;
-  if (static_cast<u32>(pe) >= state_.n_pes) [[unlikely]] {
-    return sender().fault({FaultCode::pe, Opcode::send, static_cast<u64>(i64{pe}), state_.n_pes});
-  }
-  if (!sender().admits(Opcode::send)) return;
+  if (!admits_pe(Opcode::send, pe) || !sender().admits(Opcode::send)) return;
   constexpr Head kKind(Opcode::send, Scalar::bytes, sizeof(Message), handler_index<Message, Handlers...>());
   sender().post_to(kKind, pe, pack(message));
-}
-
-template <Ring kRing, class... Handlers>
-template <class T>
-SCREE_FN void BasicContext<kRing, Handlers...>::put_n(const ArrayRef<T>& a, std::size_t i,
-                                                      const std::type_identity_t<T>* src,
-                                                      std::size_t n) const {
-  const Reconverge lanes;
-  if (n == 0 || !admits(Opcode::put_n, view_of(a), i, n)) return;
-  if constexpr (Sender::kUpdatesOnTheSpot) {
-    if (view_of(a).distribution.one_page_each() && sender().reaches_directly(a.owner(i)) &&
-        sender().reaches_directly(a.owner(i + n - 1))) {
-      T* elements = a.local_data() + a.local_index(i);
-      for (std::size_t j = 0; j < n; ++j) store_element(elements + j, src[j]);
-      return sender().tally_many(n, sizeof(T));
-    }
-  }
-  sender().post_range(kind_of(Opcode::put, a, sizeof(T)), view_of(a), i, src, n);
-}
-
-template <Ring kRing, class... Handlers>
-template <class T, class F, class V>
-SCREE_FN void BasicContext<kRing, Handlers...>::put_signal(const ArrayRef<T>& a, std::size_t i,
-                                                           const std::type_identity_t<T>* src, std::size_t n,
-                                                           const ArrayRef<F>& flags, std::size_t k,
-                                                           const V& v) const {
-  const Reconverge lanes;
-  if ((n != 0 && !admits(Opcode::signal, view_of(a), i, n)) || !admits(Opcode::signal, view_of(flags), k))
-    return;
-  // Puts to this PE's own elements go through the proxy too, so that the proxy alone decides the order.
-  sender().post_range(kind_of(Opcode::put, a, sizeof(T)), view_of(a), i, src, n);
-  sender().post_signal(kind_of(Opcode::signal, flags, sizeof(F)), view_of(flags), k, pack(converted<F>(v)));
 }
 
 template <Ring kRing, class... Handlers>

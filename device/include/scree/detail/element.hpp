@@ -169,6 +169,24 @@ SCREE_INLINE void with_type(Scalar scalar, Visit visit) {
   }
 }
 
+/// Applies an update other than a put.
+SCREE_INLINE void update_number(Opcode op, Scalar scalar, void* element, u64 word) {
+  static_assert(kUpdateOpcodes == 8, "give the new update a case here");
+  with_type(scalar, [&](auto type) {
+    using T = decltype(type);
+    T* at = static_cast<T*>(element);
+    const T value = from_word<T>(word);
+    if (op == Opcode::add) return post_update<Opcode::add>(at, value);
+    if (op == Opcode::min) return post_update<Opcode::min>(at, value);
+    if (op == Opcode::max) return post_update<Opcode::max>(at, value);
+    if constexpr (std::is_integral_v<T>) {
+      if (op == Opcode::bit_and) return post_update<Opcode::bit_and>(at, value);
+      if (op == Opcode::bit_or) return post_update<Opcode::bit_or>(at, value);
+      post_update<Opcode::bit_xor>(at, value);
+    }
+  });
+}
+
 /// Returns the widest access that a value's address and size allow. A value of just that size is never torn.
 SCREE_INLINE u32 piece_size(const void* at, u32 bytes) {
   const u32 bits = static_cast<u32>(address_from(at)) | bytes | 8;
@@ -227,6 +245,15 @@ SCREE_INLINE WordsOf<T> pack(const T& value) {
   WordsOf<T> packed{};
   memcpy(packed.at, &value, sizeof(T));
   return packed;
+}
+
+/// Returns the words of one value and then those of another.
+template <u32 kFirst, u32 kSecond>
+SCREE_INLINE Words<kFirst + kSecond> join_words(const Words<kFirst>& first, const Words<kSecond>& second) {
+  Words<kFirst + kSecond> both;
+  for (u32 k = 0; k < kFirst; ++k) both.at[k] = first.at[k];
+  for (u32 k = 0; k < kSecond; ++k) both.at[kFirst + k] = second.at[k];
+  return both;
 }
 
 /// Rebuilds a value from its words. T need not have a default constructor.

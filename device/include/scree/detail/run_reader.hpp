@@ -31,6 +31,9 @@ class RunReader {
   /// Returns by how many messages the offsets are past the start of a 128-byte line.
   __device__ u32 misalignment() const { return (static_cast<u32>(chunk_.run) + shape().offsets()) / 4 % 32; }
 
+  /// Returns the payload of a message that has several words and no offset.
+  __device__ const u64* payload() const { return ahead_ + at_; }
+
   /// Moves on to message `j`. The next ones will lie `stride` apart, and only those below `end` are read.
   __device__ void turn_to(u32 j, u32 stride, u32 end) {
     at_ += fields();

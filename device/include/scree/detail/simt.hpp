@@ -79,17 +79,18 @@ class Team {
   __device__ u32 rank() const { return __popc(mask_ & ((1U << lane()) - 1)); }
   __device__ bool leads() const { return rank() == 0; }
   __device__ bool all(bool vote) const { return __all_sync(mask_, vote) != 0; }
-  /// Returns the lowest lane whose vote is true, or kNobody.
-  __device__ u32 first_with(bool vote) const {
-    return __ffs(static_cast<int>(__ballot_sync(mask_, vote))) - 1;
-  }
+  /// Returns a bit for each lane whose vote is true.
+  __device__ u32 lanes_with(bool vote) const { return __ballot_sync(mask_, vote); }
+  /// These return the lowest of such lanes, or kNobody.
+  __device__ static u32 first_of(u32 lanes) { return __ffs(static_cast<int>(lanes)) - 1; }
+  __device__ u32 first_with(bool vote) const { return first_of(lanes_with(vote)); }
   template <class T>
   __device__ T from(u32 lane, T value) const {
     return __shfl_sync(mask_, value, static_cast<int>(lane));
   }
   template <class T>
   __device__ T from_leader(T value) const {
-    return from(__ffs(static_cast<int>(mask_)) - 1, value);
+    return from(first_of(mask_), value);
   }
   template <class T>
   __device__ bool agrees_on(T value) const {
@@ -99,8 +100,7 @@ class Team {
   __device__ u32 sum_of_few(u32 value) const {
     u32 sum = 0;
     SCREE_ROLLED
-    for (u32 rest = __ballot_sync(mask_, value != 0); rest != 0; rest &= rest - 1)
-      sum += from(__ffs(static_cast<int>(rest)) - 1, value);
+    for (u32 rest = lanes_with(value != 0); rest != 0; rest &= rest - 1) sum += from(first_of(rest), value);
     return sum;
   }
   /// Orders the members' memory accesses, which shuffles and votes do not.
@@ -228,6 +228,15 @@ class Reconverge {
  private:
   Team team_;
 };
+
+/// Returns the place of the highest bit that is set, in a word that is not 0.
+SCREE_INLINE u32 highest_bit(u64 word) {
+#ifdef __CUDA_ARCH__
+  return 63 - __clzll(static_cast<long long>(word));
+#else
+  return 63 - __builtin_clzll(word);
+#endif
+}
 
 SCREE_INLINE u64 multiply_high(u64 a, u64 b) {
 #ifdef __CUDA_ARCH__

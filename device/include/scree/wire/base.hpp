@@ -31,6 +31,8 @@ inline constexpr u32 kMaxHandlers = 64;
 inline constexpr u32 kMaxHandlerBytes = 32 << 10;  // All handlers of an epoch share this much.
 inline constexpr u32 kMaxRails = 16;
 inline constexpr u32 kMaxValueBytes = 128;
+inline constexpr u32 kMaxKeyBytes = 64;  // A map's values have the same limit.
+inline constexpr u32 kMaxFailureText = 255;
 
 /// Returns whether `counter` has got as far as `goal`, even if either has wrapped.
 SCREE_INLINE constexpr bool reached(u64 counter, u64 goal) { return static_cast<i64>(counter - goal) >= 0; }

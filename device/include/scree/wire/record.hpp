@@ -29,7 +29,8 @@ struct alignas(kSectorBytes) Sector {
   u64 words[kSectorBytes / 8];
 };
 
-/// Neither half of a header's first two words can have this value.
+/// Neither half of a header's first two words can have this value: no payload has 247 bytes, and no `whole`
+/// record has 2,785 messages.
 inline constexpr u32 kBlank = 0xf5c3ee9f;
 inline constexpr u64 kBlankWord = u64{kBlank} << 32 | kBlank;
 

@@ -16,7 +16,7 @@ struct alignas(64) Chunk {
   u64 head;
   u64 uniform_payload;
   u64 run;       // The run lies at this address, in its receive buffer.
-  u64 elements;  // This PE's part of the array begins at this address.
+  u64 elements;  // This PE's part of the array, or the container's Table, begins at this address.
   u32 source;
   u32 element_bytes;
 };
@@ -51,13 +51,22 @@ struct RailMemory {
   u32 ring_sectors;  // This is a power of two.
 };
 
-enum class FaultCode : u8 { index, pe, freed_array, finished_epoch, not_local, bad_destination };
+enum class FaultCode : u8 {
+  index,
+  pe,
+  freed_array,
+  finished_epoch,
+  not_local,
+  bad_destination,
+  not_in_kernel,
+  by_program
+};
 
 /// Describes a misuse of the device API.
 struct Fault {
   FaultCode code;
   Opcode call;
-  u64 value;
+  u64 value;  // For `by_program`, this is the address of the text that was given to fail().
   u64 limit;
 };
 
@@ -78,6 +87,7 @@ struct PeMemory {
   Fault fault;
   u64 fault_block;
   u64 fault_thread;
+  char fault_text[kMaxFailureText + 1];
 };
 
 }  // namespace scree::detail

@@ -1,10 +1,13 @@
 // Compiles users' loop bodies and handlers for each backend, and erases their types for the library.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <typeinfo>
+#include <utility>
 
 #include <scree/context.hpp>
+#include <scree/op.hpp>
 
 struct CUstream_st;
 
@@ -42,6 +45,8 @@ struct HandlerCode {
   std::span<const MessageType> messages;
   void (*apply_on_cpu)(const Chunk& chunk, const ContextState& context, const void* handlers);
   Kernel drain;  // Its arguments are (GpuState*, closed epochs).
+  /// On the host, one of nvcc's lambdas points to its captures. This keeps those for as long as the epoch.
+  std::shared_ptr<const void> owner = {};
 };
 
 struct LoopCode {
@@ -52,6 +57,31 @@ struct LoopCode {
   Kernel kernel;  // Its arguments are (Context, Body, iterations, GpuState*).
 };
 
+/// Describes a loop that sends no messages. A reduction or a scan has a partial result for each block.
+struct LocalCode {
+  static constexpr std::size_t kMostPartials = 1024, kMostPartialBytes = 16;
+
+  const void* body;
+  std::size_t iterations;
+  std::size_t partial_bytes;  // This is 0 if there are no partial results.
+  void (*run_on_cpu)(const void* body, std::size_t iterations, void* partial);
+  Kernel kernel;     // Its arguments are (Body, iterations, partials).
+  Kernel then = {};  // A scan runs this one next, with the same arguments and blocks.
+};
+
+template <class T, class Term>
+struct Scan {
+  Term term;
+  T* sums;
+};
+
+template <class T, class Term>
+struct Reduction {
+  Term term;
+  Op op;
+  T identity;
+};
+
 inline constexpr unsigned kLoopThreads = 256, kDrainThreads = 128;
 
 template <class... Handlers>
@@ -59,19 +89,63 @@ void apply_on_cpu([[maybe_unused]] const Chunk& chunk, [[maybe_unused]] const Co
                   [[maybe_unused]] const void* handlers) {
 #ifndef __CUDA_ARCH__
   if constexpr (sizeof...(Handlers) != 0) {
-    handle_chunk<HandlerContext<Handlers...>>(
+    handle_chunk<ContextOfHandlers<Handlers...>>(
         chunk, context, *static_cast<const HandlerList<Handlers...>*>(handlers), Head(chunk.head).target());
   }
 #endif
 }
 
+/// A private copy stays in registers, because the compiler can see that nothing is stored over it.
+template <class Body>
+using OwnBody = std::conditional_t<std::is_trivially_copyable_v<Body> && sizeof(Body) <= 1024, Body, Body&>;
+
+template <class Body>
+Body& body_at(const void* body) {
+  return *static_cast<Body*>(const_cast<void*>(body));
+}
+
 template <class Ctx, class Body>
 void run_on_cpu(const void* context, const void* body, std::size_t begin, std::size_t end) {
-  // Private copies stay in registers: the compiler can see that no message is stored over them.
   Ctx ctx = *static_cast<const Ctx*>(context);
-  constexpr bool kCheap = std::is_trivially_copyable_v<Body> && sizeof(Body) <= 1024;
-  std::conditional_t<kCheap, Body, Body&> own = *static_cast<Body*>(const_cast<void*>(body));
+  OwnBody<Body> own = body_at<Body>(body);
   for (std::size_t i = begin; i < end; ++i) own(ctx, i);
+}
+
+template <class Body>
+void run_local_on_cpu(const void* body, std::size_t iterations, void* /*partial*/) {
+  OwnBody<Body> own = body_at<Body>(body);
+  for (std::size_t i = 0; i < iterations; ++i) own(i);
+}
+
+template <class T, class Term>
+void reduce_on_cpu(const void* body, std::size_t iterations, void* partial) {
+  auto& reduction = body_at<Reduction<T, Term>>(body);
+  OwnBody<Term> term = reduction.term;
+  T result = reduction.identity;
+  // A sum gets a loop of its own, which has no branch on the operation.
+  if (const Op op = reduction.op; op == Op::sum) {
+    for (std::size_t i = 0; i < iterations; ++i) result = reduced<T>(Op::sum, result, term(i));
+  } else {
+    for (std::size_t i = 0; i < iterations; ++i) result = reduced<T>(op, result, term(i));
+  }
+  *static_cast<T*>(partial) = result;
+}
+
+template <class T, class Term>
+void scan_on_cpu(const void* body, std::size_t iterations, void* partial) {
+  auto& scan = body_at<Scan<T, Term>>(body);
+  OwnBody<Term> term = scan.term;
+  T total = 0;
+  for (std::size_t i = 0; i < iterations; ++i) {
+    const T next = reduced<T>(Op::sum, total, term(i));
+    scan.sums[i] = std::exchange(total, next);
+  }
+  *static_cast<T*>(partial) = total;
+}
+
+template <class Compiler, class Body>
+LocalCode local_code(const Body& body, std::size_t iterations) {
+  return {&body, iterations, 0, run_local_on_cpu<Body>, Compiler::template local_kernel<Body>()};
 }
 
 // Runtime and Epoch are the same types in .cpp and .cu files. Only the templates that launch differ, and they
@@ -85,6 +159,20 @@ struct PlainCompiler {
   static Kernel loop_kernel() {
     return {};
   }
+  template <class Body>
+  static Kernel local_kernel() {
+    return {};
+  }
+  template <class T, class Term>
+  static Kernel reduce_kernel() {
+    return {};
+  }
+  template <class T, class Term>
+  static std::pair<Kernel, Kernel> scan_kernels() {
+    return {};
+  }
+  template <class Handler>
+  static constexpr bool kCopiesAsBytes = std::is_trivially_copyable_v<Handler>;
 };
 
 }  // namespace scree::detail

@@ -1,9 +1,9 @@
-// The runtime has two kernels: one is made for each loop body, and the other for each set of handlers.
+// A kernel is made for each loop's body and for each set of handlers, and registered so that it loads early.
 #pragma once
 
 #include <cuda_runtime.h>
 
-#include <scree/detail/code.hpp>
+#include <scree/detail/local_kernels.cuh>
 
 namespace scree::detail {
 
@@ -59,6 +59,14 @@ template <class... Handlers>
 const KernelRegistration kRegisteredDrain{describe_kernel(&drain_inboxes<Handlers...>)};
 template <class Ctx, class Body>
 const KernelRegistration kRegisteredLoop{describe_kernel(&run_loop<Ctx, Body>)};
+template <class Body>
+const KernelRegistration kRegisteredLocal{describe_kernel(&run_local_loop<Body>)};
+template <class T, class Term>
+const KernelRegistration kRegisteredReduction{describe_kernel(&run_reduction<T, Term>)};
+template <class T, class Term>
+const KernelRegistration kRegisteredWithin{describe_kernel(&scan_within_blocks<T, Term>)};
+template <class T, class Term>
+const KernelRegistration kRegisteredAcross{describe_kernel(&scan_across_blocks<T, Term>)};
 }  // namespace
 
 /// Naming a registration instantiates it. It is constructed when the program or library starts.
@@ -73,6 +81,25 @@ struct CudaCompiler {
     static_cast<void>(&kRegisteredLoop<Ctx, Body>);
     return describe_kernel(&run_loop<Ctx, Body>);
   }
+  template <class Body>
+  static Kernel local_kernel() {
+    static_cast<void>(&kRegisteredLocal<Body>);
+    return describe_kernel(&run_local_loop<Body>);
+  }
+  template <class T, class Term>
+  static Kernel reduce_kernel() {
+    static_cast<void>(&kRegisteredReduction<T, Term>);
+    return describe_kernel(&run_reduction<T, Term>);
+  }
+  template <class T, class Term>
+  static std::pair<Kernel, Kernel> scan_kernels() {
+    static_cast<void>(&kRegisteredWithin<T, Term>), static_cast<void>(&kRegisteredAcross<T, Term>);
+    return {describe_kernel(&scan_within_blocks<T, Term>), describe_kernel(&scan_across_blocks<T, Term>)};
+  }
+  /// A kernel is given a lambda as its bytes, although on the host it has a copy constructor.
+  template <class Handler>
+  static constexpr bool kCopiesAsBytes = std::is_trivially_copyable_v<Handler> ||
+                                         __nv_is_extended_host_device_lambda_closure_type(Handler);
 };
 
 }  // namespace scree::detail

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <functional>
 #include <memory>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -51,8 +52,8 @@ class Storage {
   const ArrayView& view() const { return view_; }
 
   template <class T>
-  std::vector<T> to_host() const {
-    return make_vector<T>([this](const Room& room) { copy_out(room(view_.local_size)); });
+  std::vector<T> to_host(std::size_t first, std::size_t count) const {
+    return make_vector<T>([this, first, count](const Room& room) { copy_out(first, count, room); });
   }
   void from_host(const char* call, const void* from, std::size_t count);
   void fill(const void* value);
@@ -68,7 +69,8 @@ class Storage {
     std::swap(view_, other.view_);
     std::swap(element_bytes_, other.element_bytes_);
   }
-  void copy_out(void* to) const;
+  [[noreturn]] void reject(const std::string& cause) const;
+  void copy_out(std::size_t first, std::size_t count, const Room& room) const;
   void gather_bytes(int root, const Room& room) const;
 
   std::shared_ptr<Session> session_;

@@ -1,19 +1,19 @@
 // Sends a Context's messages on the CPU. They collect in stages, which the worker publishes as records.
 #pragma once
 
-#include <initializer_list>
 #include <utility>
 
 #include <scree/detail/context_state.hpp>
 #include <scree/detail/distribution.hpp>
 #include <scree/detail/element.hpp>
 #include <scree/error.hpp>
+#include <scree/wire/strip.hpp>
 
 namespace scree::detail {
 
 /// A stage is the CPU worker's private staging buffer for one kind of message. It has columns of capacity()
 /// entries, which hold the low halves of the messages' indices (or their PEs), the high halves unless the
-/// array is small, and each word of their payload.
+/// array is small, and each word of their payload. Only the first word of a strip has its PE beside it.
 struct Stage {
   static constexpr u32 kMostMessages = 2048, kWords = 2 * kMostMessages;
   SCREE_INLINE static constexpr u32 capacity(u32 payload_words) { return kWords / (1 + payload_words); }
@@ -54,7 +54,6 @@ struct Interrupted {};
 /// A Context calls the CPU backend through this interface. None of it is on the fast path.
 class Worker {
  public:
-  Worker() = default;
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
 
@@ -67,6 +66,10 @@ class Worker {
   /// Returns whether the caller holds the token, which gives one thread at a time this PE's elements.
   virtual bool holds_token() const = 0;
 
+  /// Returns whether the caller may reach the array without messages, and if so counts them. It reports no
+  /// misuse, since the message that the caller sends instead will.
+  virtual bool takes_directly(u64 epoch, u32 array, u32 messages, u32 bytes_each) = 0;
+
   // The calls that wait throw Interrupted once the job has failed.
   virtual void begin_direct(Opcode call, u64 epoch, u32 array, u32 bytes) = 0;
   virtual void await_result() = 0;
@@ -74,13 +77,25 @@ class Worker {
   virtual void wait(u64 epoch, u32 array, bool (*ready)(void*), void* argument) = 0;
 
   ResultSlot& result() { return result_; }
+  bool knows(u32 array) const {
+    return __atomic_load_n(live_ids_ + slot_of(array), __ATOMIC_RELAXED) == array;
+  }
 
  protected:
+  explicit Worker(const u32* live_ids) : live_ids_(live_ids) {}
   ~Worker() = default;
 
  private:
+  const u32* live_ids_;  // Each slot has the id of its array.
   ResultSlot result_{};
 };
+
+/// Where GCC knows a bound on the length, it copies with `rep movs`, which takes several times as long as the
+/// C library for a row. So the bound is hidden.
+inline void copy_row(void* to, const void* from, std::size_t bytes) {
+  asm("" : "+r"(bytes));
+  memmove(to, from, bytes);
+}
 
 [[noreturn, gnu::cold]] inline void refuse_host_call() {
   throw Error(
@@ -92,6 +107,8 @@ class CpuSender {
  public:
   /// A branch on the owner would mispredict, so updates of this PE's own elements are staged like the others.
   static constexpr bool kUpdatesOnTheSpot = false;
+  /// A strip costs the worker about as much as this many single elements.
+  static constexpr u64 kShortestStrip = 5;
 
   explicit CpuSender(const ContextState& state) : state_(state) {}
 
@@ -103,10 +120,31 @@ class CpuSender {
   static bool admits(Opcode /*call*/) { return true; }
   static bool admits(Opcode /*call*/, u32 /*array*/) { return true; }
 
+  /// Checks an array for which the call opens no stage.
+  bool admits_unstaged(Opcode call, u32 array) const {
+    if (worker().knows(array)) return true;
+    fault({FaultCode::freed_array, call, 0, 0});
+    return false;
+  }
+
   static bool can_receive(const void* destination) { return destination != nullptr; }
 
   bool reaches_directly(u32 pe) const {
     return pe == state_.pe && !state_.loopback && worker().holds_token();
+  }
+
+  bool takes_directly(u32 pe, u32 array, u32 messages, u32 bytes_each) const {
+    return pe == state_.pe && !state_.loopback &&
+           worker().takes_directly(state_.epoch, array, messages, bytes_each);
+  }
+
+  template <bool kAdds, class T>
+  static void apply_directly(T* to, const T* values, u32 count) {
+    if constexpr (kAdds) {
+      for (u32 k = 0; k < count; ++k) to[k] = combine<Opcode::add>(to[k], values[k]);
+    } else {
+      copy_row(to, values, count * sizeof(T));
+    }
   }
 
   void begin_direct(Opcode call, u32 array, u32 bytes) const {
@@ -131,8 +169,8 @@ class CpuSender {
     append(kind, pe, true, payload);
   }
 
-  /// Sends `count` messages to one PE, given as a column for each word of their payload.
-  void post_columns(Head kind, u32 pe, std::initializer_list<const u64*> columns, std::size_t count) const {
+  /// Sends `count` results to one PE. `values` has a column of that length for each word of a value.
+  void post_results(Head kind, u32 pe, const u64* destinations, const u64* values, std::size_t count) const {
     Stage& stage = state_.stages[Stage::slot_for(kRing, kind)];
     const std::size_t capacity = Stage::capacity(kind.payload_words());
     for (std::size_t done = 0, part = 0; done < count; done += part) {
@@ -142,13 +180,27 @@ class CpuSender {
       u32* pes = reinterpret_cast<u32*>(stage.words) + held(stage, kind);
       stage.cursor += part;
       for (std::size_t j = 0; j < part; ++j) pes[j] = pe;
-      for (const u64* column : columns) memcpy(to += capacity, column + done, 8 * part);
+      for (std::size_t k = 0; k < kind.payload_words(); ++k)
+        memcpy(to += capacity, (k == 0 ? destinations : values + (k - 1) * count) + done, 8 * part);
     }
   }
 
   template <class T>
   void post_range(Head kind, const ArrayView& array, u64 index, const T* values, u64 count) const {
     for (u64 j = 0; j < count; ++j) append(kind, index + j, array.distribution.small(), pack(values[j]));
+  }
+
+  void post_strip(Head kind, u32 pe, StripHeader header, const void* values) const {
+    Stage& stage = state_.stages[Stage::slot_for(kRing, kind)];
+    constexpr std::size_t kCapacity = Stage::capacity(1);
+    if (held(stage, kind) > kCapacity - header.words() && !renew(state_.worker, kind, state_.epoch)) return;
+    const std::size_t j = held(stage, kind);
+    stage.cursor += header.words();
+    Stage::set_index(stage.words, kCapacity, j, pe, true);
+    u64* strip = stage.words + kCapacity + j;
+    strip[header.words() - 1] = 0;
+    strip[0] = header.bits();
+    copy_row(strip + 1, values, header.bytes());
   }
 
   template <class Payload>

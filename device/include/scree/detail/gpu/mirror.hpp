@@ -40,6 +40,13 @@ enum class Help : u32 { idle, worked, aborted };
 SCREE_SLOW_PATH void report_fault(GpuState* gpu, Fault fault) {
   if (load_relaxed(&gpu->faulted) != 0 || atomicExch(&gpu->faulted, 1U) != 0) return;
   PeMemory* host = gpu->host;
+  if (fault.code == FaultCode::by_program) {
+    const char* text = pointer_from<const char>(fault.value);
+    SCREE_ROLLED
+    for (u32 k = 0; text != nullptr && k < kMaxFailureText && text[k] != 0; ++k)
+      host->fault_text[k] = text[k];
+    fault.value = address_from(host->fault_text);
+  }
   host->fault = fault;
   host->fault_block = block_number();
   host->fault_thread = thread_number();

@@ -84,9 +84,11 @@ struct Turn {
   }
 
   /// Decides how much of the chunk this team applies, and offers the rest to the others at once.
-  SCREE_SLOW_PATH void leave_rest(u32 messages) {
-    count = messages;
-    end = team.size() < kWideTeam ? lesser(count, claim.first() + kSlice * team.size()) : count;
+  SCREE_SLOW_PATH void leave_rest(Head head) {
+    count = head.count();
+    // Strips can be read only from the start of their run.
+    const bool takes_all = team.size() >= kWideTeam || has_strips(head.opcode());
+    end = takes_all ? count : lesser(count, claim.first() + kSlice * team.size());
     if (end == count || !team.leads()) return;
     GpuState* state = in_global_memory(gpu);
     RestQueue& rests = state->rests;
@@ -126,7 +128,7 @@ SCREE_SLOW_PATH Help help(Team team, GpuState* gpu) {
   context.rail = turn.claim.rail();
   ChunkApplier<Handlers...> applier(turn.rail().memory.inbox[turn.claim.slot()], context,
                                     *reinterpret_cast<const HandlerList<Handlers...>*>(state->handlers));
-  turn.leave_rest(applier.count());
+  turn.leave_rest(applier.head());
   applier.apply(turn.team, turn.claim.first(), turn.end);
   turn.finish();
   return Help::worked;

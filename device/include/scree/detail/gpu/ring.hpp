@@ -133,7 +133,7 @@ SCREE_SLOW_PATH void send_by_warp(const Outgoing& message) {
   record.poll();
 }
 
-/// Describes puts of consecutive elements, which one thread sends alone.
+/// Describes updates of consecutive elements that lie on many PEs. One thread sends them alone.
 struct OutgoingRange {
   GpuState* gpu;
   Head kind;

@@ -1,6 +1,7 @@
 // Sends a Context's messages on a GPU. A loop's messages go through its block's tile, and all others by warp.
 #pragma once
 
+#include <scree/detail/gpu/strip_sender.hpp>
 #include <scree/detail/gpu/tile.hpp>
 
 #ifdef __CUDA_ARCH__
@@ -12,6 +13,8 @@ class GpuSender {
  public:
   /// An update of the PE's own element is cheaper to apply than to send.
   static constexpr bool kUpdatesOnTheSpot = true;
+  /// A row that went by element would have a record to itself, where strips share one.
+  static constexpr u64 kShortestStrip = 1;
 
   __device__ explicit GpuSender(const ContextState& state) : state_(state) {}
 
@@ -29,6 +32,8 @@ class GpuSender {
     return false;
   }
 
+  __device__ static bool admits_unstaged(Opcode /*call*/, u32 /*array*/) { return true; }
+
   /// Another thread stores the result, and cannot reach this one's stack or shared memory.
   __device__ static bool can_receive(const void* destination) {
     return destination != nullptr && is_global(destination);
@@ -43,7 +48,16 @@ class GpuSender {
     if (team.leads()) add_to_tally(team.size(), bytes);
   }
 
-  __device__ void tally_many(u64 messages, u32 bytes) const { add_to_tally(messages, bytes); }
+  /// Returns whether the caller may reach a row on that PE without messages, and if so counts them.
+  __device__ bool takes_directly(u32 pe, u32 /*array*/, u32 messages, u32 bytes_each) const {
+    if (reaches_directly(pe)) add_to_tally(messages, bytes_each);
+    return reaches_directly(pe);
+  }
+
+  template <bool kAdds, class T>
+  __device__ static void apply_directly(T* to, const T* values, u32 count) {
+    apply_on_the_spot(kAdds ? scalar_of<T>() : Scalar::bytes, to, values, count * sizeof(T));
+  }
 
   /// Begins a waiting call on this PE's own element. A thread may spin on such calls, so they help.
   __device__ void begin_direct(Opcode /*call*/, u32 /*array*/, u32 bytes) const {
@@ -68,6 +82,12 @@ class GpuSender {
     OutgoingRange range{
         state_.gpu, kind, own_rail(), array.distribution, index, count, reinterpret_cast<const u8*>(values)};
     send_range<kRing, Handlers...>(range);
+  }
+
+  __device__ __forceinline__ void post_strip(Head kind, u32 pe, StripHeader header,
+                                             const void* values) const {
+    StripSender<kRing, Handlers...> sender(state_.gpu, own_rail(), with_urgency(kind), pe, header, values);
+    sender.send();
   }
 
   template <class Payload>
@@ -185,9 +205,13 @@ class GpuSender {
     post_update<Opcode::add>(&tally.bytes, messages * bytes);
   }
 
+  __device__ Head with_urgency(Head kind) const {
+    return kind.with(Head::kUrgent, kRing == Ring::handler && state_.urgent);
+  }
+
   __device__ __forceinline__ void emit(Head kind, Place place, u32 offset_bits, const u64* payload) const {
     const Outgoing message{state_.gpu,
-                           kind.with(Head::kUrgent, kRing == Ring::handler && state_.urgent),
+                           with_urgency(kind),
                            place.offset,
                            static_cast<u32>(place.pe),
                            static_cast<u8>(offset_bits),

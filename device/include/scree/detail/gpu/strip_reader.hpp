@@ -1,0 +1,54 @@
+// A team applies a run of strips with a word for each lane, so that its loads and stores are consecutive
+// whatever the strips' lengths.
+#pragma once
+
+#include <scree/detail/element.hpp>
+#include <scree/detail/run_reader.hpp>
+#include <scree/wire/strip.hpp>
+
+#ifdef __CUDA_ARCH__
+
+namespace scree::detail {
+
+/// Applies word `k` of so many bytes of values. It adds them if `sums` is a type of number, or else stores.
+SCREE_SLOW_PATH void apply_strip_word(Scalar sums, u8* elements, u32 bytes, u32 k, u64 word) {
+  if (sums == Scalar::bytes) return store_word(in_global_memory(elements), bytes, k, word);
+  with_type(sums, [&](auto type) {
+    using T = decltype(type);
+    T* at = reinterpret_cast<T*>(elements + std::size_t{8} * k);
+    post_update<Opcode::add>(at, from_word<T>(word));
+    if (sizeof(T) == 4 && 8 * k + 4 < bytes) post_update<Opcode::add>(at + 1, from_word<T>(word >> 32));
+  });
+}
+
+__device__ inline Scalar sums_of(Head kind) {
+  return kind.opcode() == Opcode::add_n ? kind.scalar() : Scalar::bytes;
+}
+
+class StripReader {
+ public:
+  /// Every member calls this with its own word `j`, and the team goes through the run in order.
+  __device__ __forceinline__ void apply_word(Team team, const RunReader& run, u32 j, u32 end) {
+    const u64 word = j < end ? run.word(j, 0) : 0;
+    StripHeader own = last_;
+    u32 own_end = next_;
+    SCREE_ROLLED
+    for (u32 lane = 0; (lane = team.first_with(j == next_ && j < end)) != Team::kNobody;) {
+      last_ = StripHeader(team.from(lane, word));
+      next_ += last_.words();
+      if (Team::lane() >= lane) own = last_, own_end = next_;
+    }
+    const u32 place = j + own.words() - own_end;  // The header is in place 0.
+    if (j >= end || place == 0) return;
+    u8* elements = has_id(run.head().opcode()) ? run.element(own.offset()) : pointer_from<u8>(own.address());
+    apply_strip_word(sums_of(run.head()), elements, own.bytes(), place - 1, word);
+  }
+
+ private:
+  StripHeader last_;  // This is the last header that the team has met.
+  u32 next_ = 0;      // The next one is this word of the run.
+};
+
+}  // namespace scree::detail
+
+#endif
