@@ -1,4 +1,4 @@
-add_library(scree_app STATIC common/app.cpp common/failure.cpp common/memory.cpp)
+add_library(scree_app STATIC common/app.cpp common/memory.cpp)
 scree_own_target(scree_app)
 target_include_directories(scree_app PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(scree_app PUBLIC scree::scree scree_common PRIVATE scree_dependency::JSON)
@@ -36,7 +36,7 @@ data_app(graph
   KERNELS bfs.cu color.cu components.cu pagerank.cu sssp.cu
   HOST build.cpp kronecker.cpp main.cpp numbering.cpp serial.cpp)
 data_app(kmeans KERNELS steps.cu HOST blobs.cpp kmeans.cpp main.cpp serial.cpp)
-data_app(kmer KERNELS paths.cu table.cu HOST contigs.cpp main.cpp serial.cpp)
+data_app(kmer KERNELS counts.cu paths.cu HOST contigs.cpp main.cpp serial.cpp)
 
 add_custom_target(demo_programs)
 add_dependencies(demo_programs scree-run scree-gups scree-graph)

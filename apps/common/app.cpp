@@ -96,13 +96,18 @@ int Program::conclude(const scree::Runtime& rt, const Result& result) const {
 int Program::main(int argc, char** argv, const std::function<Result(scree::Runtime&)>& body) noexcept {
   return CommandLine::main(argc, argv, [&] {
     scree::Runtime rt;
+    // The PEs leave the job together, so a launcher cannot end PE 0 before it has spoken.
+    const auto end_with = [&](std::string_view cause, int status) {
+      progress("");
+      if (rt.pe() == 0) std::cerr << text(cause.starts_with("scree: ") ? "" : name() + ": ", cause, '\n');
+      return status;
+    };
     try {
       return conclude(rt, body(rt));
+    } catch (const BadInput& refusal) {
+      return end_with(refusal.what(), 2);
     } catch (const Failure& failure) {
-      // The PEs leave the job together, so a launcher cannot end PE 0 before it has spoken.
-      progress("");
-      if (rt.pe() == 0) std::cerr << text(name(), ": ", failure.what(), '\n');
-      return failure.status();
+      return end_with(failure.what(), 1);
     } catch (...) {
       progress("");
       throw;

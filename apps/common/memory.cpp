@@ -18,7 +18,7 @@ void require_memory(scree::Runtime& rt, double total_bytes, const std::string& w
   const auto pes_here = static_cast<double>(std::count(machines.begin(), machines.end(), machine));
 
   const double needed = total_bytes * pes_here / rt.n_pes();
-  together(rt, [&] {
+  rt.collectively([&] {
     if (needed <= available) return;
     throw BadInput(text(what, " needs about ", std::fixed, std::setprecision(1), needed / 1e9,
                         " GB of memory on a machine that has ", available / 1e9, " GB available"));

@@ -37,12 +37,11 @@ Ranking rank_keys(scree::Runtime& rt, const std::vector<Key>& keys) {
   std::vector<Key> range = asked;
   sort_distinct(range);
 
-  Tally tally;
-  const std::uint64_t first = tally.add(rt, range.size());
+  const std::uint64_t first = rt.exclusive_scan(range.size());
   std::vector<std::uint64_t> ranks(asked.size());
   for (std::size_t i = 0; i < asked.size(); ++i)
     ranks[i] = first + (std::lower_bound(range.begin(), range.end(), asked[i]) - range.begin());
-  return {exchange.answer(ranks), tally.total()};
+  return {exchange.answer(ranks), rt.all_reduce(range.size(), scree::Op::sum)};
 }
 
 /// Collective. Sets element `indices[i]` to `values[i]`. The PEs together give each element once.
@@ -78,7 +77,7 @@ void merge_on_first(scree::Runtime& rt, const std::vector<Record>& records, cons
     std::vector<Record> merged = gather_on_first(rt, std::span(next, end));
     next = end;
     if (!std::is_sorted(merged.begin(), merged.end())) std::sort(merged.begin(), merged.end());
-    together(rt, [&] { std::for_each(merged.begin(), merged.end(), visit); });
+    rt.collectively([&] { std::for_each(merged.begin(), merged.end(), visit); });
   }
 }
 

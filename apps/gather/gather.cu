@@ -21,9 +21,7 @@ SCREE_FN uint64_t word_at(uint64_t index) { return app::draw(0xfffff, index); }
 
 struct Initialise {
   Table table;
-  SCREE_FN void operator()(scree::Context<>& /*ctx*/, std::size_t j) const {
-    table.local_data()[j] = word_at(table.global_index(j));
-  }
+  SCREE_FN void operator()(std::size_t j) const { table.local_data()[j] = word_at(table.global_index(j)); }
 };
 
 struct Wrong {
@@ -45,13 +43,13 @@ app::Result run(scree::Runtime& rt, const app::BaleProgram& program) {
   // An array rather than a buffer each: PEs that share a machine then check together that there is room.
   auto values = rt.array<uint64_t>(program.updates * rt.n_pes());
   const Table table = array.ref();
-  rt.for_each(table.local_size(), Initialise{table});
+  rt.local_for(table.local_size(), Initialise{table});
 
   program.progress("gathering");
   const double seconds = app::timed_for_each(rt, program.updates, Gather{table, values.local_data()});
 
   program.progress("verifying");
-  const uint64_t wrong = app::fold(rt, program.updates,
+  const uint64_t wrong = rt.reduce(program.updates, scree::Op::sum,
                                    Wrong{values.local_data(), table.size(), static_cast<uint64_t>(rt.pe())});
   return program.result(
       rt, seconds,

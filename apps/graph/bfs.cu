@@ -1,12 +1,9 @@
 // Breadth-first search takes an epoch for each level, in which the handler builds the next frontier.
 #include "graph/algorithms.hpp"
-#include "graph/frontier.hpp"
+#include "graph/arcs.hpp"
 
 namespace graph {
 namespace {
-
-/// The frontier's vertices have nothing to say but that they were reached.
-struct Nothing {};
 
 /// Runs on the PE that owns the vertex.
 struct Visit {
@@ -16,19 +13,19 @@ struct Visit {
   GraphRef graph;
   uint32_t* depths;
   uint32_t depth;
-  FrontierRef<Nothing> next;
+  VerticesRef next;
 
   template <class Ctx>
-  SCREE_FN void operator()(Ctx& /*ctx*/, const Message& message) const {
+  SCREE_FN void operator()(Ctx& ctx, const Message& message) const {
     const size_t j = graph.local(message.vertex);
-    if (scree::atomic_min(depths + j, depth) > depth) next.push(j, {});
+    if (scree::atomic_min(depths + j, depth) > depth) ctx.push(next, ctx.pe(), j);
   }
 };
 
 struct VisitTarget {
   GraphRef graph;
 
-  SCREE_FN void operator()(scree::Context<Visit>& ctx, Nothing /*value*/, uint32_t arc) const {
+  SCREE_FN void operator()(scree::Context<Visit>& ctx, uint32_t /*j*/, uint32_t arc) const {
     const Vertex target = graph.targets[arc];
     ctx.send(graph.owner(target), Visit::Message{target});
   }
@@ -41,14 +38,17 @@ std::vector<uint64_t> bfs(scree::Runtime& rt, const Graph& graph, Vertex source,
   const GraphRef ref = graph.ref();
   auto depths = rt.buffer<uint32_t>(graph.local_vertices());
   depths.fill(UINT32_MAX);
-  Frontier<Nothing> frontier(rt, graph), next(rt, graph);
+  Vertices frontier = no_vertices(rt, graph), next = no_vertices(rt, graph);
+  Arcs arcs(rt, graph);
 
   start_at(rt, ref, Visit{ref, depths.data(), 0, frontier.ref()}, {source});
   for (uint32_t depth = 1;; ++depth) {
     progress("searching level " + std::to_string(depth));
-    const uint64_t arcs = frontier.expand(rt, VisitTarget{ref}, Visit{ref, depths.data(), depth, next.ref()});
-    if (rt.all_reduce(arcs, scree::Op::sum) == 0) break;
+    const uint64_t taken =
+        arcs.from(frontier, VisitTarget{ref}, Visit{ref, depths.data(), depth, next.ref()});
+    if (rt.all_reduce(taken, scree::Op::sum) == 0) break;
     std::swap(frontier, next);
+    next.clear();
   }
 
   std::vector<uint64_t> values;

@@ -54,7 +54,7 @@ class RowBuilder {
   /// Collective. Replaces the graph's arcs.
   void finish(const app::Progress& progress) {
     progress("sorting edges");
-    app::together(rt_, [&] {
+    rt_.collectively([&] {
       group_by_source();
       drop_repeats();
       upload();
@@ -110,13 +110,12 @@ class RowBuilder {
   }
 
   void upload() {
-    graph_.offsets = app::buffer_from(rt_, offsets_);
+    graph_.offsets = rt_.buffer(offsets_);
     graph_.weights = {};
-    if constexpr (std::is_same_v<To, WeightedTarget>)
-      graph_.weights = app::buffer_from(rt_, column(&To::weight));
+    if constexpr (std::is_same_v<To, WeightedTarget>) graph_.weights = rt_.buffer(column(&To::weight));
     const std::vector<Vertex> targets = column(&To::vertex);
     rows_ = std::vector<To>();
-    graph_.targets = app::buffer_from(rt_, targets);
+    graph_.targets = rt_.buffer(targets);
   }
 
   scree::Runtime& rt_;

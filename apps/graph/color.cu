@@ -1,7 +1,7 @@
 // Jones and Plassmann's coloring: a vertex chooses once all its neighbours of higher priority have. The
 // result is that of a serial greedy coloring in the order of priority, on any number of PEs.
 #include "graph/algorithms.hpp"
-#include "graph/frontier.hpp"
+#include "graph/arcs.hpp"
 
 namespace graph {
 namespace {
@@ -10,7 +10,6 @@ struct Coloring {
   GraphRef graph;
   std::int32_t* waiting;  // It counts the neighbours still to choose first, and later goes below 0.
   uint32_t* taken;        // A vertex has a bit here for each color below its degree.
-  WorklistRef ready;
 
   SCREE_FN uint64_t priority(size_t j) const { return color_priority(graph.degree(j), graph.vertex(j)); }
   SCREE_FN uint32_t* word(size_t j, uint32_t color) const { return taken + (graph.offsets[j] + color) / 32; }
@@ -25,9 +24,10 @@ struct Listen {
   };
   Coloring state;
   bool hears_colors;
+  VerticesRef ready;  // It gets the vertices that may now choose.
 
   template <class Ctx>
-  SCREE_FN void operator()(Ctx& /*ctx*/, const Message& message) const {
+  SCREE_FN void operator()(Ctx& ctx, const Message& message) const {
     const size_t j = state.graph.local(message.vertex);
     if (!hears_colors) {
       if (message.news > state.priority(j)) scree::atomic_add(state.waiting + j, 1);
@@ -35,36 +35,41 @@ struct Listen {
     }
     const auto color = static_cast<uint32_t>(message.news);
     if (color < state.graph.degree(j)) scree::atomic_or(state.word(j, color), state.bit(j, color));
-    if (scree::atomic_add(state.waiting + j, -1) == 1) state.ready.push(j);
+    if (scree::atomic_add(state.waiting + j, -1) == 1) ctx.push(ready, ctx.pe(), j);
   }
 };
 
-struct OfferPriority {
+/// Tells an arc's target the color of its source, or without `colors` the priority.
+struct Tell {
   Coloring state;
-  FrontierRef<uint64_t> frontier;
+  const uint64_t* colors;
 
-  SCREE_FN void operator()(scree::Context<>& /*ctx*/, size_t j) const { frontier.push(j, state.priority(j)); }
+  SCREE_FN void operator()(scree::Context<Listen>& ctx, uint32_t j, uint32_t arc) const {
+    const Vertex target = state.graph.targets[arc];
+    ctx.send(state.graph.owner(target),
+             Listen::Message{target, colors != nullptr ? colors[j] : state.priority(j)});
+  }
 };
 
 struct FindFirst {
   Coloring state;
+  VerticesRef ready;
 
-  SCREE_FN void operator()(scree::Context<>& /*ctx*/, size_t j) const {
-    if (state.waiting[j] == 0) state.ready.push(j);
+  SCREE_FN void operator()(scree::Context<>& ctx, size_t j) const {
+    if (state.waiting[j] == 0) ctx.push(ready, ctx.pe(), j);
   }
 };
 
 struct ChooseColor {
   Coloring state;
+  const uint32_t* ready;
   uint64_t* colors;
-  FrontierRef<uint64_t> frontier;
 
-  SCREE_FN void operator()(scree::Context<>& /*ctx*/, size_t i) const {
-    const uint32_t j = state.ready.items[i];
+  SCREE_FN void operator()(size_t i) const {
+    const uint32_t j = ready[i];
     uint32_t color = 0;
     while (color < state.graph.degree(j) && (*state.word(j, color) & state.bit(j, color)) != 0) ++color;
     colors[j] = color;
-    frontier.push(j, color);
   }
 };
 
@@ -75,19 +80,19 @@ std::vector<uint64_t> color(scree::Runtime& rt, const Graph& graph, const app::P
   auto colors = rt.buffer<uint64_t>(n);
   auto waiting = rt.buffer<std::int32_t>(n);
   auto taken = rt.buffer<uint32_t>(graph.targets.size() / 32 + 1);
-  Worklist ready(rt, graph);
-  Frontier<uint64_t> frontier(rt, graph);
-  const Coloring state{graph.ref(), waiting.data(), taken.data(), ready.ref()};
+  Vertices ready = no_vertices(rt, graph), next = no_vertices(rt, graph);
+  Arcs arcs(rt, graph);
+  const Coloring state{graph.ref(), waiting.data(), taken.data()};
 
-  rt.for_each(n, OfferPriority{state, frontier.ref()});
-  frontier.expand(rt, TellTarget<Listen>{graph.ref()}, Listen{state, false});
-  rt.for_each(n, FindFirst{state});
+  arcs.from_all(Tell{state, nullptr}, Listen{state, false, {}});
+  rt.for_each(n, FindFirst{state, ready.ref()});
   for (size_t colored = 0; colored < graph.vertices();) {
     progress("colored " + std::to_string(colored) + " of " + std::to_string(graph.vertices()));
-    const size_t count = ready.take();
-    rt.for_each(count, ChooseColor{state, colors.data(), frontier.ref()});
-    frontier.expand(rt, TellTarget<Listen>{graph.ref()}, Listen{state, true});
-    colored += rt.all_reduce(count, scree::Op::sum);
+    rt.local_for(ready.local_size(), ChooseColor{state, ready.local_data(), colors.data()});
+    arcs.from(ready, Tell{state, colors.data()}, Listen{state, true, next.ref()});
+    colored += rt.all_reduce(ready.local_size(), scree::Op::sum);
+    std::swap(ready, next);
+    next.clear();
   }
   return colors.to_host();
 }

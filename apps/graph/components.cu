@@ -2,7 +2,7 @@
 // to, and flattens the trees again. That takes O(log n) rounds, where passing labels along arcs takes the
 // diameter.
 #include "graph/algorithms.hpp"
-#include "graph/frontier.hpp"
+#include "graph/arcs.hpp"
 
 namespace graph {
 namespace {
@@ -11,22 +11,14 @@ namespace {
 struct Forest {
   scree::ArrayRef<Vertex> parents;
   Vertex* roots;
-  uint32_t* changed;
 };
 
 struct Plant {
   Forest forest;
 
-  SCREE_FN void operator()(scree::Context<>& /*ctx*/, size_t j) const {
+  SCREE_FN void operator()(size_t j) const {
     forest.roots[j] = forest.parents.local_data()[j] = static_cast<Vertex>(forest.parents.global_index(j));
   }
-};
-
-struct OfferRoot {
-  const Vertex* roots;
-  FrontierRef<Vertex> frontier;
-
-  SCREE_FN void operator()(scree::Context<>& /*ctx*/, size_t j) const { frontier.push(j, roots[j]); }
 };
 
 /// Runs on the PE of an arc's target, and tells the PE of the larger root, whatever the arc's direction.
@@ -41,8 +33,22 @@ struct Hook {
     const Vertex own = forest.roots[forest.parents.local_index(message.target)], other = message.root;
     if (own == other) return;
     ctx.min(forest.parents, own > other ? own : other, own > other ? other : own);
-    scree::atomic_or(forest.changed, 1);
   }
+};
+
+struct TellRoot {
+  GraphRef graph;
+  const Vertex* roots;
+
+  SCREE_FN void operator()(scree::Context<Hook>& ctx, uint32_t j, uint32_t arc) const {
+    ctx.send(graph.owner(graph.targets[arc]), Hook::Message{graph.targets[arc], roots[j]});
+  }
+};
+
+struct WasHooked {
+  Forest forest;
+
+  SCREE_FN bool operator()(size_t j) const { return forest.parents.local_data()[j] != forest.roots[j]; }
 };
 
 /// Sets values[j] to array[indices[j]].
@@ -57,14 +63,14 @@ struct LookUp {
   }
 };
 
+/// Returns whether the parent has changed.
 struct Adopt {
   Forest forest;
 
-  SCREE_FN void operator()(scree::Context<>& /*ctx*/, size_t j) const {
-    Vertex& parent = forest.parents.local_data()[j];
-    if (parent == forest.roots[j]) return;
-    parent = forest.roots[j];
-    scree::atomic_or(forest.changed, 1);
+  SCREE_FN bool operator()(size_t j) const {
+    const bool changes = WasHooked{forest}(j);
+    forest.parents.local_data()[j] = forest.roots[j];
+    return changes;
   }
 };
 
@@ -74,21 +80,16 @@ std::vector<uint64_t> components(scree::Runtime& rt, const Graph& graph, const a
   const size_t n = graph.local_vertices();
   auto parents = rt.array<Vertex>(graph.vertices(), graph.layout);
   auto roots = rt.buffer<Vertex>(n);
-  auto changed = rt.buffer<uint32_t>(1);
-  const Forest forest{parents.ref(), roots.data(), changed.data()};
-  const auto has_changed = [&] { return rt.all_reduce(app::take(changed), scree::Op::max) != 0; };
+  const Forest forest{parents.ref(), roots.data()};
 
-  Frontier<Vertex> frontier(rt, graph);
-  rt.for_each(n, Plant{forest});
+  rt.local_for(n, Plant{forest});
   for (int round = 1;; ++round) {
     progress("joining components, round " + std::to_string(round));
-    rt.for_each(n, OfferRoot{roots.data(), frontier.ref()});
-    frontier.expand(rt, TellTarget<Hook>{graph.ref()}, Hook{forest});
-    if (!has_changed()) break;
+    Arcs(rt, graph).from_all(TellRoot{graph.ref(), roots.data()}, Hook{forest});
+    if (rt.reduce(n, scree::Op::sum, WasHooked{forest}) == 0) break;
     do {  // Each vertex skips to its grandparent.
       rt.for_each(n, LookUp<Vertex>{roots.data(), parents.ref(), parents.local_data()});
-      rt.for_each(n, Adopt{forest});
-    } while (has_changed());
+    } while (rt.reduce(n, scree::Op::sum, Adopt{forest}) != 0);
   }
 
   auto labels = rt.buffer<uint64_t>(n);

@@ -45,9 +45,7 @@ Share share_of(const scree::Runtime& rt, uint64_t updates) {
 
 struct Initialise {
   Table table;
-  SCREE_FN void operator()(scree::Context<>& /*ctx*/, std::size_t j) const {
-    table.local_data()[j] = table.global_index(j);
-  }
+  SCREE_FN void operator()(std::size_t j) const { table.local_data()[j] = table.global_index(j); }
 };
 
 struct Word {
@@ -102,22 +100,21 @@ app::Result run(scree::Runtime& rt, const app::Program& program, uint64_t words,
   auto array = rt.array<uint64_t>(words);
   const Table table = array.ref();
   const Share share = share_of(rt, updates);
-  rt.for_each(table.local_size(), Initialise{table});
+  rt.local_for(table.local_size(), Initialise{table});
 
   program.progress("updating");
   const double seconds = app::timed_for_each(rt, share.stretches(), Update{table, share});
 
   program.progress("verifying");
-  const uint64_t checksum = app::fold(rt, table.local_size(), Word{table});
+  const uint64_t checksum = rt.reduce(table.local_size(), scree::Op::sum, Word{table});
   // HPC Challenge's check is that a second pass restores the table. That misses an update lost in both
   // passes, so the first pass is also compared with the stream, without messages.
-  const bool marks_match =
-      app::fold<app::Fold::bit_xor>(rt, table.local_size(), MarkOfWord{table}) ==
-      app::fold<app::Fold::bit_xor>(rt, share.stretches(), MarkOfStretch{share, words - 1});
+  const bool marks_match = rt.reduce(table.local_size(), scree::Op::bit_xor, MarkOfWord{table}) ==
+                           rt.reduce(share.stretches(), scree::Op::bit_xor, MarkOfStretch{share, words - 1});
   const uint64_t wrong = program.verify() || !marks_match ? words_unlike_serial_run(rt, array, updates) : 0;
   rt.for_each(share.stretches(), Update{table, share});
-  const uint64_t errors =
-      std::max({wrong, uint64_t{!marks_match}, app::fold(rt, table.local_size(), Unrestored{table})});
+  const uint64_t errors = std::max(
+      {wrong, uint64_t{!marks_match}, rt.reduce(table.local_size(), scree::Op::sum, Unrestored{table})});
 
   return {seconds,
           errors,

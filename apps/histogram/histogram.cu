@@ -52,8 +52,9 @@ app::Result run(scree::Runtime& rt, const app::BaleProgram& program) {
   const double seconds = app::timed_for_each(rt, program.updates, Count{table});
 
   program.progress("verifying");
-  const bool balanced = app::fold(rt, table.local_size(), WeightOfBin{table}) ==
-                        app::fold(rt, program.updates, WeightOfUpdate{table, static_cast<uint64_t>(rt.pe())});
+  const bool balanced =
+      rt.reduce(table.local_size(), scree::Op::sum, WeightOfBin{table}) ==
+      rt.reduce(program.updates, scree::Op::sum, WeightOfUpdate{table, static_cast<uint64_t>(rt.pe())});
   const uint64_t wrong =
       program.verify() || !balanced ? bins_unlike_serial_run(rt, array, program.updates) : 0;
   return program.result(rt, seconds, std::max(wrong, uint64_t{!balanced}));

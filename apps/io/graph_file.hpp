@@ -40,7 +40,7 @@ std::vector<std::string> graph_formats();
 /// Returns the file, and for Graphalytics the names that its companion may have.
 std::vector<std::string> graph_inputs(const std::string& path);
 
-/// Collective. Throws a Failure on every PE that names the first bad line.
+/// Collective. Throws BadInput on every PE that names the first bad line.
 GraphFile read_graph(scree::Runtime& rt, const std::string& path, const GraphFileOptions& options);
 
 }  // namespace io

@@ -6,7 +6,7 @@
 
 namespace io {
 
-/// All PEs find the same in `head`, so a reader may refuse one of its lines outside together().
+/// All PEs find the same in `head`, so a reader may refuse one of its lines outside collectively().
 struct GraphReader {
   GraphReader(scree::Runtime& runtime, const std::string& path, const GraphFileOptions& file_options);
 

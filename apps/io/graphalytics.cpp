@@ -65,14 +65,14 @@ void read_graphalytics(GraphReader& reader) {
   EdgeColumns columns(reader);
   while (const auto lines = reader.text.next_data(columns.first_line(), reader.dialect.separator)) {
     std::vector<std::uint64_t> ends;
-    app::together(rt, [&] {
+    rt.collectively([&] {
       for (const Line& line : *lines) {
         const Edge edge = reader.graph.edges.emplace_back(columns.parse(line));
         ends.insert(ends.end(), {edge.from, edge.to});
       }
     });
     const std::vector<char> listed = are_listed(rt, reader.graph.vertices.listed, ends);
-    app::together(rt, [&] {
+    rt.collectively([&] {
       const std::size_t k = std::find(listed.begin(), listed.end(), 0) - listed.begin();
       if (k < ends.size()) (*lines)[k / 2].refuse("vertex ", ends[k], " is not in ", vertex_file);
     });

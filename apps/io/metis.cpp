@@ -98,7 +98,7 @@ class MetisReader {
       std::uint64_t row = all_.add(reader_.rt, lines->size());
       std::uint64_t filled = filled_.add(
           reader_.rt, std::count_if(lines->begin(), lines->end(), std::mem_fn(&Line::has_content)));
-      app::together(reader_.rt, [&] {
+      reader_.rt.collectively([&] {
         for (const Line& line : *lines) {
           ++row;
           if (!line.has_content()) continue;
@@ -131,7 +131,7 @@ class MetisReader {
     if (all_.total() + 1 < header_.vertices)
       header_.line->refuse(header_.vertices, " vertices declared, ", all_.total(), " found");
     const bool blanks_count = filled_.total() < header_.vertices;
-    app::together(reader_.rt, [&] {
+    reader_.rt.collectively([&] {
       std::size_t edge = 0;
       for (const MetisRow& row : rows_) {
         const std::uint64_t vertex = blanks_count ? row.among_all : row.among_filled;

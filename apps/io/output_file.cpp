@@ -6,7 +6,7 @@ namespace io {
 
 OutputFile::OutputFile(scree::Runtime& rt, std::string path, const std::vector<std::string>& inputs)
     : rt_(rt), path_(std::move(path)) {
-  app::together(rt_, [&] {
+  rt_.collectively([&] {
     if (rt_.pe() == 0 && wanted()) prepare(inputs);
   });
 }
@@ -36,9 +36,9 @@ void OutputFile::prepare(const std::vector<std::string>& inputs) {
 }
 
 void OutputFile::commit() {
-  app::together(rt_, [&] {
-    if (file_) file_->commit();
-  });
+  attempt([&] { file_->commit(); });
+  const std::vector<char> error = rt_.all_gather(error_);
+  if (!error.empty()) throw app::Failure({error.begin(), error.end()});
 }
 
 }  // namespace io

@@ -16,20 +16,30 @@ class OutputFile {
   /// Only PE 0 knows this.
   bool is_stdout() const { return is_stdout_; }
 
-  // PE 0 calls these inside together().
-  void write(std::string_view text) { file_->write(text); }
+  // PE 0 calls these. If one fails, the rest do nothing and commit() says why.
+  void write(std::string_view text) {
+    attempt([&] { file_->write(text); });
+  }
   void write_pair(std::string_view key, std::string_view value) {
     for (const std::string_view part : {key, {" "}, value, {"\n"}}) write(part);
   }
 
-  /// Collective. Puts the complete result in place.
+  /// Collective. Puts the complete result in place, or throws Failure.
   void commit();
 
  private:
   void prepare(const std::vector<std::string>& inputs);
+  template <class Step>
+  void attempt(Step step) {
+    try {
+      if (file_ && error_.empty()) step();
+    } catch (const scree::detail::WriteError& error) {
+      error_ = error.what();
+    }
+  }
 
   scree::Runtime& rt_;
-  std::string path_;
+  std::string path_, error_;
   bool is_stdout_ = false;
   std::unique_ptr<scree::detail::OutputFile> file_;
 };

@@ -51,7 +51,7 @@ void read_rows(scree::Runtime& rt, SharedText& text, const Dialect& dialect, con
   app::Tally rows;
   while (const auto lines = text.next_data(columns.first_line, dialect.separator)) {
     std::uint64_t row = rows.add(rt, lines->size());
-    app::together(rt, [&] {
+    rt.collectively([&] {
       for (const Line& line : *lines) {
         ++row;
         if (parse_row(line, dialect, columns, cells, file.points.coordinates)) {

@@ -28,7 +28,7 @@ struct PointFileOptions {
   ReadOptions reading;
 };
 
-/// Collective. Throws a Failure on every PE that names the first bad line.
+/// Collective. Throws BadInput on every PE that names the first bad line.
 PointFile read_points(scree::Runtime& rt, const std::string& path, const PointFileOptions& options);
 
 }  // namespace io

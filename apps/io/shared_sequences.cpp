@@ -12,7 +12,7 @@ SharedSequences::SharedSequences(scree::Runtime& rt, const std::vector<std::stri
     if (reader == rt.pe()) paths_.push_back(paths[k]);
   }
   // A misspelt name should not wait for the files before it.
-  app::together(rt, [&] {
+  rt.collectively([&] {
     for (const std::string& path : paths_) {
       if (path != "-" && access(path.c_str(), R_OK) != 0) throw app::BadInput(path + ": " + system_cause());
     }
@@ -35,7 +35,7 @@ std::optional<std::vector<Base>> SharedSequences::next_turn() {
   options_.progress(app::text("reading, ", dealt_ / 1'000'000, " M bases so far"));
   const std::size_t n_pes = rt_.n_pes(), readers = rt_.all_reduce(paths_.empty() ? 0 : 1, scree::Op::sum);
   const std::size_t most = n_pes * options_.piece_bytes / std::max<std::size_t>(readers, 1);
-  app::together(rt_, [&] { fill(most + overlap_); });
+  rt_.collectively([&] { fill(most + overlap_); });
 
   // The windows that start in the last `overlap_` bases wait for the next turn.
   const std::size_t windows = std::min(most, undealt_.size() - std::min(undealt_.size(), overlap_));

@@ -32,7 +32,7 @@ std::optional<std::uint64_t> common_file_size(scree::Runtime& rt, const std::str
 
 SharedText::SharedText(scree::Runtime& rt, std::string path, ReadOptions options)
     : rt_(rt), path_(std::move(path)), options_(std::move(options)) {
-  app::together(rt_, [&] {
+  rt_.collectively([&] {
     if (rt_.pe() == 0) read_head();
   });
   const std::vector<char> head = rt_.all_gather(head_);
@@ -65,7 +65,7 @@ void SharedText::open_on_every_pe() {
   size_ = common_file_size(rt_, path_).value_or(0);
   if (size_ == 0 || !rt_.broadcast(stream_ && stream_->is_plain(), 0)) return;
   offset_ = rt_.broadcast(stream_ ? stream_->mark_bytes() : 0, 0);
-  app::together(rt_, [&] {
+  rt_.collectively([&] {
     file_ = scree::detail::open_input(path_);
     if (!file_) throw app::BadInput(path_ + ": " + system_cause());
   });
@@ -96,7 +96,7 @@ void SharedText::read_own_piece(char separator) {
   const std::uint64_t bytes =
       std::min<std::uint64_t>(options_.piece_bytes, (size_ - offset_) / rt_.n_pes() + 1);
   std::uint64_t end = 0;
-  app::together(rt_, [&] {
+  rt_.collectively([&] {
     const std::uint64_t begin = next_line_start(offset_ + bytes * rt_.pe());
     end = next_line_start(offset_ + bytes * (rt_.pe() + 1));
     piece_ = read_at(begin, end - begin);
@@ -111,7 +111,7 @@ void SharedText::read_own_piece(char separator) {
   file_.close();
   undealt_.clear();
   stream_ended_ = false;
-  app::together(rt_, [&] {
+  rt_.collectively([&] {
     if (stream_) stream_->seek(offset_);
   });
 }
@@ -140,7 +140,7 @@ std::vector<std::size_t> SharedText::cut_pieces(char separator) {
 
 void SharedText::deal_pieces(char separator) {
   std::vector<std::size_t> sizes(rt_.n_pes());
-  app::together(rt_, [&] {
+  rt_.collectively([&] {
     if (stream_) sizes = cut_pieces(separator);
   });
   const std::size_t total = std::accumulate(sizes.begin(), sizes.end(), std::size_t{0});
@@ -157,7 +157,7 @@ std::optional<std::vector<Line>> SharedText::next_turn(char separator) {
 
   const std::uint64_t before = lines_.add(rt_, std::count(piece_.begin(), piece_.end(), '\n'));
   std::vector<Line> lines;
-  app::together(rt_, [&] { lines = lines_of(path_, piece_, before + 1, separator); });
+  rt_.collectively([&] { lines = lines_of(path_, piece_, before + 1, separator); });
   return lines;
 }
 
@@ -171,7 +171,7 @@ std::optional<std::vector<Line>> SharedText::next_data(std::uint64_t first, char
 void SharedText::for_each_line(std::uint64_t first, char separator,
                                const std::function<void(const Line&)>& visit) {
   while (const auto lines = next_data(first, separator))
-    app::together(rt_, [&] { std::for_each(lines->begin(), lines->end(), visit); });
+    rt_.collectively([&] { std::for_each(lines->begin(), lines->end(), visit); });
 }
 
 }  // namespace io

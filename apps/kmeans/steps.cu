@@ -66,18 +66,17 @@ struct Race {
   const uint64_t* rows;
   const double* new_center;  // It may be null.
   uint64_t random;
-  uint64_t* best_ticket;
 
-  SCREE_FN void operator()(scree::Context<>& /*ctx*/, size_t i) const {
+  SCREE_FN uint64_t operator()(size_t i) const {
     double& square = points.squares[i];
     if (new_center != nullptr) square = fmin(square, points.square(i, new_center));
-    if (square == 0) return;
+    if (square == 0) return kNoTicket;
     const double rate = square == HUGE_VAL ? 1 : square;
     const double time = fabs(log(1 - app::fraction(app::draw(0, random + rows[i])))) / rate;
     // Positive doubles are in the order of their bits. The row takes the place of the lower ones.
     uint64_t bits = 0;
     memcpy(&bits, &time, sizeof bits);
-    scree::atomic_min(best_ticket, (bits & ~kMaxRows) | rows[i]);
+    return (bits & ~kMaxRows) | rows[i];
   }
 };
 
@@ -88,14 +87,13 @@ Steps::Steps(scree::Runtime& rt, const io::Points& points, size_t clusters)
       dimensions_(points.dimensions),
       clusters_(clusters),
       totals_(rt.array<double>(clusters * width())) {
-  app::together(rt, [&] {
-    coordinates_ = app::buffer_from(rt, points.coordinates);
-    rows_ = app::buffer_from(rt, points.rows);
+  rt.collectively([&] {
+    coordinates_ = rt.buffer(points.coordinates);
+    rows_ = rt.buffer(points.rows);
     squares_ = rt.buffer<double>(points.rows.size());
     labels_ = rt.buffer<uint32_t>(points.rows.size());
     centers_ = rt.buffer<double>(clusters * dimensions_);
     new_center_ = rt.buffer<double>(dimensions_);
-    best_ticket_ = rt.buffer<uint64_t>(1);
   });
 }
 
@@ -106,11 +104,9 @@ void Steps::reset() {
 
 std::optional<uint64_t> Steps::draw_row(std::span<const double> new_center, uint64_t random) {
   if (!new_center.empty()) new_center_.from_host(new_center);
-  best_ticket_.fill(kNoTicket);
   const PointsRef points{coordinates_.data(), dimensions_, squares_.data()};
-  rt_.for_each(rows_.size(), Race{points, rows_.data(), new_center.empty() ? nullptr : new_center_.data(),
-                                  random, best_ticket_.data()});
-  const uint64_t ticket = rt_.all_reduce(best_ticket_.to_host()[0], scree::Op::min);
+  const Race race{points, rows_.data(), new_center.empty() ? nullptr : new_center_.data(), random};
+  const uint64_t ticket = rt_.reduce(rows_.size(), scree::Op::min, race);
   if (ticket == kNoTicket) return std::nullopt;
   return ticket & kMaxRows;
 }

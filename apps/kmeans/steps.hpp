@@ -38,7 +38,7 @@ class Steps {
   scree::Runtime& rt_;
   size_t dimensions_, clusters_;
   scree::Buffer<double> coordinates_, squares_, centers_, new_center_;
-  scree::Buffer<uint64_t> rows_, best_ticket_;
+  scree::Buffer<uint64_t> rows_;
   scree::Buffer<uint32_t> labels_;
   scree::Array<double> totals_;
 };

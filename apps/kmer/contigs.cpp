@@ -7,12 +7,12 @@ namespace kmer {
 namespace {
 
 /// Collective. Puts the k-mers of all PEs in order, and each one's index in `numbers`.
-scree::Array<Kmer> number_kmers(scree::Runtime& rt, std::vector<Entry> entries, Table& numbers) {
+scree::Array<Kmer> number_kmers(scree::Runtime& rt, std::vector<Entry> entries, KmerMap& numbers) {
   std::vector<Kmer> own(entries.size());
-  std::transform(entries.begin(), entries.end(), own.begin(), std::mem_fn(&Entry::kmer));
+  std::transform(entries.begin(), entries.end(), own.begin(), std::mem_fn(&Entry::key));
   const app::Ranking ranking = app::rank_keys(rt, own);
   for (size_t i = 0; i < entries.size(); ++i) entries[i].value = ranking.ranks[i];
-  numbers.add_own(entries);
+  numbers = map_of(rt, entries);
 
   auto kmers = rt.array<Kmer>(ranking.distinct, scree::Layout::cyclic());
   app::scatter(rt, kmers, ranking.ranks, own);
@@ -27,7 +27,7 @@ Contigs::Contigs(scree::Runtime& rt, std::vector<Entry> entries, unsigned k, con
   std::vector<Place> places;
   {
     progress("numbering k-mers");
-    Table numbers(rt);
+    KmerMap numbers;
     kmers = number_kmers(rt, std::move(entries), numbers);
     places = find_places(rt, kmers, numbers, k, progress);
   }
@@ -56,7 +56,7 @@ void Contigs::for_each_on_first(const std::function<void(const Contig&)>& visit)
     finish_contig();
     contig = {letters_of(step.kmer, k_), step.start >= Place::kOnCycle};
   });
-  app::together(rt_, finish_contig);
+  rt_.collectively(finish_contig);
 }
 
 }  // namespace kmer

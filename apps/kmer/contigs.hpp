@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "common/progress.hpp"
-#include "kmer/table.hpp"
+#include "kmer/counts.hpp"
 
 namespace kmer {
 
@@ -16,10 +16,10 @@ struct Contig {
 /// Every k-mer is in exactly one contig, on either strand.
 class Contigs {
  public:
-  /// Collective. `entries` are this PE's own from a Table, ascending.
+  /// Collective. `entries` are this PE's own from a KmerMap, ascending.
   Contigs(scree::Runtime& rt, std::vector<Entry> entries, unsigned k, const app::Progress& progress);
 
-  /// Collective. Calls `visit` on PE 0, inside together(), in the same order for any number of PEs.
+  /// Collective. Calls `visit` on PE 0, inside collectively(), in the same order for any number of PEs.
   void for_each_on_first(const std::function<void(const Contig&)>& visit) const;
 
  private:

@@ -4,7 +4,8 @@
 #include <cstdint>
 #include <string>
 
-#include "common/kernels.hpp"
+#include <scree/scree.hpp>
+
 #include "io/base.hpp"
 
 namespace kmer {
@@ -25,7 +26,6 @@ struct Kmer {
     return high != other.high ? high < other.high : low < other.low;
   }
 
-  SCREE_FN uint64_t hash() const { return app::draw(0, low + app::draw(0, high)); }
   /// `back` counts from the end.
   SCREE_FN Base base(unsigned back) const {
     return (back < 32 ? low >> 2 * back : high >> (2 * back - 64)) & 3;

@@ -62,24 +62,27 @@ class Job {
   /// Returns this PE's k-mers that occur often enough, ascending.
   std::vector<Entry> count() {
     io::SharedSequences input(rt_, options_.files, k_, {progress_});
-    Table table(rt_);
+    KmerMap counts = rt_.map<Kmer, uint64_t>();
     double load_seconds = 0;
     for (std::optional<std::vector<Base>> bases;;) {
       load_seconds += app::timed(rt_, [&] { bases = input.next_turn(); });
       if (!bases) break;
-      result_.seconds += app::timed(rt_, [&] { table.count(*bases, k_); });
+      result_.seconds += app::timed(rt_, [&] { count_kmers(rt_, counts, *bases, k_); });
       if (program_.verify()) serial_.count(*bases);
     }
 
     program_.progress("sorting k-mers");
-    std::vector<Entry> entries = table.entries(options_.least_count);
+    std::vector<Entry> entries = rt_.collectively([&] { return counts.local_to_host(); });
+    uint64_t total = 0;
+    for (const Entry& entry : entries) total += entry.value;
+    std::erase_if(entries, [&](const Entry& entry) { return entry.value < options_.least_count; });
     if (output_.wanted() || program_.verify() || options_.command == "contigs")
       std::sort(entries.begin(), entries.end());
     result_.figures = {{"k", options_.k},
                        {"sequences", input.sequences()},
                        {"bases", input.letters()},
-                       {"kmers", table.total()},
-                       {"distinct_kmers", table.keys()},
+                       {"kmers", rt_.all_reduce(total, scree::Op::sum)},
+                       {"distinct_kmers", rt_.all_reduce(counts.local_size(), scree::Op::sum)},
                        {"kept_kmers", rt_.all_reduce(entries.size(), scree::Op::sum)},
                        {"load_seconds", load_seconds}};
     return entries;
@@ -89,7 +92,7 @@ class Job {
     if (!writes()) return;
     program_.progress("writing");
     app::merge_on_first(rt_, entries, [&](const Entry& entry) {
-      output_.write_pair(letters_of(entry.kmer, k_), std::to_string(entry.value));
+      output_.write_pair(letters_of(entry.key, k_), std::to_string(entry.value));
     });
   }
 

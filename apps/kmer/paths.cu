@@ -15,7 +15,7 @@ struct Probe {
     Kmer kmer;
     uint64_t source_and_strand;
   };
-  TableRef numbers;
+  scree::MapRef<Kmer, uint64_t> numbers;
   scree::ArrayRef<uint64_t> arrivals;
 
   template <class Ctx>
@@ -30,6 +30,7 @@ struct Probe {
 /// Asks for the four possible successors of a node.
 struct SendProbes {
   scree::ArrayRef<Kmer> kmers;
+  scree::MapRef<Kmer, uint64_t> numbers;
   unsigned k;
 
   SCREE_FN void operator()(scree::Context<Probe>& ctx, size_t j) const {
@@ -42,7 +43,7 @@ struct SendProbes {
       Strands next = j % 2 == 0 ? strands : strands.flipped();
       next.push(base);
       const Kmer kmer = next.canonical();
-      ctx.send(owner_of(kmer, ctx.n_pes()), Probe::Message{kmer, 2 * node + (next.is_canonical() ? 0 : 1)});
+      ctx.send(numbers.owner(kmer), Probe::Message{kmer, 2 * node + (next.is_canonical() ? 0 : 1)});
     }
   }
 };
@@ -64,7 +65,7 @@ struct Link {
   const uint64_t* departures;
   scree::ArrayRef<Place> places;
 
-  SCREE_FN void operator()(scree::Context<>& /*ctx*/, size_t j) const {
+  SCREE_FN void operator()(size_t j) const {
     const uint64_t node = places.global_index(j), source = arrivals[j] % kArrival;
     const bool follows = is_single(arrivals[j]) && is_single(departures[j]) && source / 2 != node / 2;
     places.local_data()[j] = {follows ? node | Place::kOnCycle : node, 0, source};
@@ -84,39 +85,37 @@ struct LookBack {
   }
 };
 
+/// Returns whether the node has found a better start.
 struct Leap {
   Place* places;
   const Place* seen;
   uint64_t distance;  // The node behind is so many steps away.
-  uint32_t* changed;
 
-  SCREE_FN void operator()(scree::Context<>& /*ctx*/, size_t j) const {
+  SCREE_FN bool operator()(size_t j) const {
     Place& own = places[j];
-    if (!is_looking(own)) return;
+    if (!is_looking(own)) return false;
     own.behind = seen[j].behind;
-    if (seen[j].start >= own.start) return;
+    if (seen[j].start >= own.start) return false;
     own.start = seen[j].start;
     own.steps = distance + seen[j].steps;
-    scree::atomic_or(changed, 1);
+    return true;
   }
 };
 
-void link(scree::Runtime& rt, const scree::Array<Kmer>& kmers, const Table& numbers, unsigned k,
+void link(scree::Runtime& rt, const scree::Array<Kmer>& kmers, const KmerMap& numbers, unsigned k,
           scree::Layout layout, const scree::Array<Place>& places) {
   const size_t n = places.local_size();
   auto arrivals = rt.array<uint64_t>(places.size(), layout);
-  auto epoch = rt.epoch(Probe{numbers.ref(), arrivals.ref()});
-  epoch.for_each(n, SendProbes{kmers.ref(), k});
-  epoch.finish();
+  rt.for_each(n, SendProbes{kmers.ref(), numbers.ref(), k}, Probe{numbers.ref(), arrivals.ref()});
 
   auto departures = rt.buffer<uint64_t>(n);
   rt.for_each(n, FetchDepartures{arrivals.ref(), departures.data()});
-  rt.for_each(n, Link{arrivals.local_data(), departures.data(), places.ref()});
+  rt.local_for(n, Link{arrivals.local_data(), departures.data(), places.ref()});
 }
 
 }  // namespace
 
-std::vector<Place> find_places(scree::Runtime& rt, const scree::Array<Kmer>& kmers, const Table& numbers,
+std::vector<Place> find_places(scree::Runtime& rt, const scree::Array<Kmer>& kmers, const KmerMap& numbers,
                                unsigned k, const app::Progress& progress) {
   progress("linking k-mers");
   const scree::Layout layout = scree::Layout::interleaved(2);  // Both nodes lie beside their k-mer.
@@ -125,12 +124,11 @@ std::vector<Place> find_places(scree::Runtime& rt, const scree::Array<Kmer>& kme
 
   const size_t n = places.local_size();
   auto seen = rt.buffer<Place>(n);
-  auto changed = rt.buffer<uint32_t>(1);
   for (uint64_t distance = 1;; distance *= 2) {
     progress("walking paths of " + std::to_string(distance) + " k-mers");
     rt.for_each(n, LookBack{places.ref(), seen.data()});
-    rt.for_each(n, Leap{places.local_data(), seen.data(), distance, changed.data()});
-    if (rt.all_reduce(app::take(changed), scree::Op::max) == 0) return places.local_to_host();
+    if (rt.reduce(n, scree::Op::sum, Leap{places.local_data(), seen.data(), distance}) == 0)
+      return places.local_to_host();
   }
 }
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/progress.hpp"
-#include "kmer/table.hpp"
+#include "kmer/counts.hpp"
 
 namespace kmer {
 
@@ -20,7 +20,7 @@ struct Place {
 
 /// Collective. `kmers` has all k-mers in order, in the cyclic layout, and `numbers` their indices in it.
 /// Returns the places of nodes 2i and 2i + 1 for each of this PE's elements i.
-std::vector<Place> find_places(scree::Runtime& rt, const scree::Array<Kmer>& kmers, const Table& numbers,
+std::vector<Place> find_places(scree::Runtime& rt, const scree::Array<Kmer>& kmers, const KmerMap& numbers,
                                unsigned k, const app::Progress& progress);
 
 }  // namespace kmer

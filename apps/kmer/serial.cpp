@@ -42,7 +42,7 @@ uint64_t SerialCounts::count_wrong(const std::vector<Entry>& entries) const {
   uint64_t seen = 0, right = 0;
   std::string previous;
   app::merge_on_first(rt_, entries, [&](const Entry& entry) {
-    const std::string letters = letters_of(entry.kmer, k_);
+    const std::string letters = letters_of(entry.key, k_);
     ++seen;
     right += letters > previous && counts_.contains(letters) && count_of(letters) == entry.value;
     previous = letters;

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "common/failure.hpp"
-#include "kmer/table.hpp"
+#include "kmer/counts.hpp"
 #include "tests/apps/program.hpp"
 
 namespace scree::test {
@@ -115,32 +115,17 @@ TEST_F(KmerProgram, RefusesOnce) {
 
 TEST_F(KmerProgram, BasesThatDoNotFitAreAFailureThatAllPesShare) {
   Runtime rt;
-  kmer::Table table(rt);
+  auto counts = rt.map<kmer::Kmer, std::uint64_t>();
   const std::vector<kmer::Base> bases(2 << 20, io::kNoBase);
-  // The table grows now, so that the next call allocates only for its bases. Those fit in no memory that is
+  // The map grows now, so that the next call allocates only for its bases. Those fit in no memory that is
   // free.
-  table.count(std::vector(bases.size() * 3 / 4, io::kNoBase), 3);
+  counts.reserve(bases.size());
   rlimit before{};
   getrlimit(RLIMIT_DATA, &before);
   const rlimit none{1, before.rlim_max};
   setrlimit(RLIMIT_DATA, &none);
-  EXPECT_THROW(table.count(bases, 3), app::Failure);
+  EXPECT_THROW(kmer::count_kmers(rt, counts, bases, 3), SharedInputError);
   setrlimit(RLIMIT_DATA, &before);
-}
-
-TEST(KmerTable, AFullTableCountsWhatItRefuses) {
-  kmer::TableRef::Slot slots[4] = {};
-  kmer::TableRef::Census census{};
-  const kmer::TableRef table{slots, 4, &census};
-  // They differ in one half or the other, and the first is all zeros.
-  const kmer::Kmer keys[] = {{0, 0}, {0, 1}, {1, 0}, {0, std::uint64_t{1} << 63}, {1, 1}};
-  for (int round = 0; round < 2; ++round) {
-    for (const kmer::Kmer key : keys) table.add(key, 3);
-  }
-  for (int k = 0; k < 4; ++k) EXPECT_EQ(*table.find(keys[k]), 6U);
-  EXPECT_EQ(table.find(keys[4]), nullptr);
-  EXPECT_EQ(census.keys, 4U);
-  EXPECT_EQ(census.refused, 2U);
 }
 
 }  // namespace

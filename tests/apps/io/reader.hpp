@@ -46,8 +46,7 @@ class ReaderTest : public testing::Test {
   static std::string outcome_of(const std::function<std::string()>& read) {
     try {
       return read();
-    } catch (const app::Failure& failure) {
-      EXPECT_EQ(failure.status(), 2);
+    } catch (const app::BadInput& failure) {
       const std::string message = failure.what();
       return message.substr(message.rfind('/', message.find(':')) + 1);
     }
