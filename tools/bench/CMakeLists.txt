@@ -7,7 +7,7 @@ target_link_libraries(scree_bench_report PUBLIC scree_common PRIVATE scree_depen
 
 # This has the code that is timed, and the checks of its results.
 add_library(scree_bench_runs STATIC
-  kernels/checks.cpp kernels/probe.cu kernels/workload.cu pe_link.cpp rivals/on_cpu.cpp
+  kernels/checks.cpp kernels/containers.cu kernels/probe.cu kernels/workload.cu pe_link.cpp rivals/on_cpu.cpp
   stages/apply.cpp stages/ceilings.cpp stages/fed_rail.cpp stages/ring.cpp wire.cpp)
 if(SCREE_CUDA)
   target_sources(scree_bench_runs PRIVATE gpu/cuda.cpp gpu/primitives.cu gpu/rivals.cu gpu/stages.cu gpu/transfer.cpp)
@@ -23,6 +23,11 @@ scree_program(scree-bench
   suites/models.cpp suites/own_job.cpp suites/primitives.cpp suites/rate.cpp suites/scaling.cpp suites/stages.cpp
   suites/sweep.cpp)
 target_link_libraries(scree-bench PRIVATE scree_bench_runs)
+
+# compare.py times this beside the programs in peers/. It is not installed.
+add_executable(scree-compared compared.cpp)
+scree_own_target(scree-compared)
+target_link_libraries(scree-compared PRIVATE scree::scree scree_common)
 
 # tools/gpu-check.sh needs these for its first tests and its figures. Make builds several targets one after another,
 # but the parts of one at once.

@@ -10,9 +10,14 @@ cases:
   tcp    large, over TCP on loopback
   pes    scree-histogram on 3, 4 and 8 PEs beside 2, all on the same two cores,
          with the same table and the same number of updates in all
+  gather, scatter
+         get_n and add_n of 100,000 rows of 128 floats, beside embedding_mpi.cpp
+  cg     steps of conjugate gradients on a grid of 100 by 100, beside cg_mpi.cpp
+  count  10^8 keys, of which 10^7 differ, in a Map beside std::unordered_map on one core
 
-The first four have two PEs and need Open MPI. The exit status is 1 if a ratio
-is below LEAST_RATIO, and 2 if there is no result.
+The other programs are in peers/. Scree has two PEs in all cases but pes, and
+all but pes and count need Open MPI. The exit status is 1 if a ratio is
+below LEAST_RATIO, and 2 if there is no result.
 """
 
 import argparse
@@ -31,7 +36,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-PEER_SOURCE = Path(__file__).resolve().with_name("alltoallv_histogram.c")
+PEERS = Path(__file__).resolve().with_name("peers")
 HPCC_INPUT = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt")
 TIME_LIMIT_SECONDS = 120
 
@@ -44,7 +49,10 @@ SIZES = {
 # Every PE count divides both totals.
 PE_COUNTS, TOTAL_WORDS, TOTAL_UPDATES = (2, 3, 4, 8), 240_000, 384_000_000
 
-# A side runs once and returns its updates per second.
+# These are the rows that the PEs move together, and the keys that they count.
+ROWS, KEYS = 200_000, 100_000_000
+
+# A side runs once and returns its updates, rows, steps or keys per second.
 Side = Callable[[], float]
 
 
@@ -117,12 +125,18 @@ class Runner:
     def histogram(self, pes: int, words: int, updates: int) -> Side:
         return self.scree(pes, "scree-histogram", "--size", words, "--updates", updates)
 
-    def alltoallv(self, words: int, updates: int) -> Side:
-        require_command("mpicc", "libopenmpi-dev")
+    def compared(self, pes: int, name: str, figure: str, work: int) -> Side:
+        command = (self.program("scree-run"), "-n", pes, self.program("scree-compared"), name)
+        return lambda: work / float(last_match(rf"^{figure}_seconds (\S+)", self.run(*command), name))
+
+    def peer(self, source: str, pattern: str, *arguments: object) -> Callable[[], float]:
+        """Builds an MPI program. The result runs it on two ranks, and returns what `pattern` finds."""
+        compiler = ("mpicc",) if source.endswith(".c") else ("mpicxx", "-std=c++20")
+        require_command(compiler[0], "libopenmpi-dev")
         require_command("mpirun", "openmpi-bin")
-        self.run("mpicc", "-O3", "-march=native", PEER_SOURCE, "-o", "peer")
-        run = partial(self.run, "mpirun", "-np", 2, "./peer", words, updates)
-        return lambda: float(last_match(r"^\d+$", run(), PEER_SOURCE.stem))
+        self.run(*compiler, "-O3", "-march=native", PEERS / source, "-o", "peer")
+        run = partial(self.run, "mpirun", "-np", 2, "./peer", *arguments)
+        return lambda: float(last_match(pattern, run(), source))
 
     def hpcc(self, example: Path) -> Side:
         require_command("hpcc", "hpcc")
@@ -161,8 +175,19 @@ def sides_of(case: str, runner: Runner, hpcc_input: Path) -> dict[str, Side]:
     if case == "hpcc":
         gups = runner.scree(2, "scree-gups", "--log2-size", 22)
         return {"scree": gups, "peer": runner.hpcc(hpcc_input)}
+    if case in ("gather", "scatter"):
+        milliseconds = runner.peer("embedding_mpi.cpp", rf"^MPI {case} (\S+) ms")
+        ours = runner.compared(2, "embedding", case, ROWS)
+        return {"scree": ours, "peer": lambda: 1e3 * ROWS / milliseconds()}
+    if case == "cg":
+        microseconds = runner.peer("cg_mpi.cpp", r"^MPI (\S+) us")
+        return {"scree": runner.compared(2, "cg", "step", 1), "peer": lambda: 1e6 / microseconds()}
+    if case == "count":
+        serial = runner.compared(1, "unordered_map", "count", KEYS)
+        return {"scree": runner.compared(2, "count", "count", KEYS), "peer": serial}
     size = SIZES[case]
-    return {"scree": runner.histogram(2, *size), "peer": runner.alltoallv(*size)}
+    peer = runner.peer("alltoallv_histogram.c", r"^\d+$", *size)
+    return {"scree": runner.histogram(2, *size), "peer": peer}
 
 
 def compare(case: str, sides: dict[str, Side], turns: int) -> float:
@@ -179,8 +204,8 @@ def compare(case: str, sides: dict[str, Side], turns: int) -> float:
         ratio = statistics.median(a / b for a, b in zip(ours, theirs, strict=True))
         lowest = min(lowest, ratio)
         print(
-            f"{case}: {name} {statistics.median(ours) / 1e6:.0f} M/s, "
-            f"{baseline} {statistics.median(theirs) / 1e6:.0f} M/s, ratio {ratio:.2f}"
+            f"{case}: {name} {statistics.median(ours) / 1e6:.3g} M/s, "
+            f"{baseline} {statistics.median(theirs) / 1e6:.3g} M/s, ratio {ratio:.2f}"
         )
     return lowest
 
@@ -191,7 +216,8 @@ def parse_arguments() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("bin_dir", metavar="BIN_DIR", type=Path, help="where Scree's programs are")
-    add("case", metavar="CASE", choices=("hpcc", *SIZES, "pes"), help="as above")
+    cases = ("hpcc", *SIZES, "pes", "gather", "scatter", "cg", "count")
+    add("case", metavar="CASE", choices=cases, help="as above")
     add("least", metavar="LEAST_RATIO", type=float, nargs="?", help="fail below this")
     add("--turns", metavar="N", type=int, default=5, help="runs of each (default 5)")
     add(

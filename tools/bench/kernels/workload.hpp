@@ -21,6 +21,16 @@ struct Workload {
 /// Collective. Each PE sends `count` messages.
 Run run_workload(Runtime& rt, const Workload& workload, u64 count);
 
+enum class OnContainer { push, push_with_room, map_add, map_get };
+
+/// Collective. Each PE sends `count` messages. A map has up to `words` keys for each PE.
+Run run_on_container(Runtime& rt, OnContainer operation, u64 words, u64 count);
+
+enum class OnRows { put_n, add_n, get_n };
+
+/// Collective. Each PE sends or gets `count` rows of `width` 8-byte words.
+Run run_on_rows(Runtime& rt, OnRows operation, u64 words, u64 width, u64 count);
+
 enum class Trip { signal, get };
 
 /// Collective. If `loaded`, every PE meanwhile increments a table of `words` per PE as fast as it can.

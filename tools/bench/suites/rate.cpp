@@ -21,10 +21,20 @@ void by_operation(Session& session) {
     if (operation == Operation::get || operation == Operation::fetch_add)
       cases.back().counts = {32, kMessages.most};
   }
+  constexpr std::pair<const char*, OnContainer> kOnContainers[] = {{"push", OnContainer::push_with_room},
+                                                                   {"push, growing", OnContainer::push},
+                                                                   {"map add", OnContainer::map_add},
+                                                                   {"map get_into", OnContainer::map_get}};
+  for (const auto& [name, operation] : kOnContainers) {
+    cases.push_back({{{"operation", name}}, [&session, operation = operation](u64 count) {
+                       return run_on_container(session.rt(), operation, session.options().words, count);
+                     }});
+  }
   session.measure(
       {"operation", "Messages per second by operation", Unit::messages_per_second, Plot::bars,
        "All PEs together, to uniformly random 8-byte words, through finish(). A value that all messages "
-       "share, as in add 1, travels once. send has 16 bytes. get and fetch_add wait for each answer."},
+       "share, as in add 1, travels once. send has 16 bytes. get and fetch_add wait for each answer. push "
+       "refills a bag that has been cleared, or grows one from nothing. A map has a key for each word."},
       cases);
 }
 
@@ -35,6 +45,22 @@ void by_payload(Session& session) {
                                   {session.options().words, Operation::put, bytes}));
   session.measure({"payload", "Messages per second by payload size", Unit::messages_per_second, Plot::lines,
                    "put, into a table that has the same number of bytes at each size."},
+                  cases);
+}
+
+void by_row(Session& session) {
+  std::vector<Case> cases;
+  for (const u64 width : {8, 64}) {
+    for (const auto& [name, operation] :
+         {std::pair("put_n", OnRows::put_n), {"add_n", OnRows::add_n}, {"get_n", OnRows::get_n}}) {
+      cases.push_back({{{"operation", name}, {"row", 8 * width, Unit::bytes}},
+                       [&session, operation = operation, width](u64 count) {
+                         return run_on_rows(session.rt(), operation, session.options().words, width, count);
+                       }});
+    }
+  }
+  session.measure({"rows", "Rows per second by operation and length", Unit::messages_per_second, Plot::bars,
+                   "Each message is one row of 8-byte words, in a table that deals out whole rows."},
                   cases);
 }
 
@@ -82,7 +108,8 @@ void by_aggregation(Session& session) {
 }  // namespace
 
 void measure_rate(Session& session) {
-  for (const auto section : {by_operation, by_payload, by_pattern, by_lanes, by_aggregation, measure_stages})
+  for (const auto section :
+       {by_operation, by_payload, by_row, by_pattern, by_lanes, by_aggregation, measure_stages})
     section(session);
 }
 

@@ -25,7 +25,7 @@ struct Benchmark {
 
 inline constexpr Benchmark kBenchmarks[] = {
     {"rate", "Messages per second, and each stage alone beside its ceiling",
-     "operation payload pattern lanes aggregation stages sort proxy", measure_rate},
+     "operation payload rows pattern lanes aggregation stages sort proxy", measure_rate},
     {"latency", "Percentiles of a round trip and of an empty epoch, idle and under load", "signal get epoch",
      measure_latency},
     {"models", "The four ways to send from a GPU that Gravel compares, on one workload", "models",
