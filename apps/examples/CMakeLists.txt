@@ -4,7 +4,7 @@ project(examples LANGUAGES CXX)
 option(WITH_NVCC "Compile for GPUs too" OFF)
 
 find_package(scree REQUIRED)
-set(examples first handlers pipeline)
+set(examples first word_count sample_sort embedding particles cg lambdas handlers pipeline)
 if(WITH_NVCC)
   enable_language(CUDA)
   list(APPEND examples own_kernel)

@@ -14,11 +14,10 @@ struct Visit {
 
   template <class Ctx>
   SCREE_FN void operator()(Ctx& ctx, const Message& m) const {  // runs where the vertex lives
-    std::uint32_t* known = depths.local_data() + depths.local_index(m.vertex);
-    if (scree::atomic_min(known, m.depth) <= m.depth) return;
+    if (scree::atomic_min(&depths.local(m.vertex), m.depth) <= m.depth) return;
     for (std::uint32_t bit = 0; bit < kDimensions; ++bit) {
       const std::uint32_t next = m.vertex ^ (1U << bit);
-      ctx.send(depths.owner(next), Message{next, m.depth + 1});
+      ctx.send(depths, next, Message{next, m.depth + 1});
     }
   }
 };
@@ -27,11 +26,11 @@ int main() {
   scree::Runtime rt;
   auto depths = rt.array<std::uint32_t>(1U << kDimensions);
   depths.fill(~0U);
-  const int owner = depths.ref().owner(0);
+  auto ref = depths.ref();
 
-  auto epoch = rt.epoch(Visit{depths.ref()});
+  auto epoch = rt.epoch(Visit{ref});
   auto start = [=] SCREE_FN(scree::Context<Visit>& ctx, std::size_t) {
-    ctx.send(owner, Visit::Message{0, 0});
+    ctx.send(ref, 0, Visit::Message{0, 0});
   };
   epoch.for_each(rt.pe() == 0 ? 1 : 0, start);
   epoch.finish();  // all is applied everywhere, what handlers sent included
