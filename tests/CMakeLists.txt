@@ -215,10 +215,12 @@ foreach(words
     "an element may be on another PE" "a key may be on another PE" "body.i. that sends nothing is for local_for"
     "types of the epoch's handlers in their order" "body.ctx, i. that sends is for for_each" "may have no padding"
     "may have no padding" "at most 64 bytes each" "a bag's values may have at most 128" "messages of the epoch's handlers"
-    "neither generic nor mutable" "may not make a waiting call" "take 4- or 8-byte integers")
+    "neither generic nor mutable" "may not make a waiting call" "take 4- or 8-byte integers"
+    "does not convert to an integer key" "a key must be trivially copyable" "may have no padding" "a term takes .i. alone"
+    "LetKernelsCaptureItsRefInstead")
   math(EXPR number "${number} + 1")
   scree_test(misuse.${number} cpu ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -DMISUSE=${number}
     ${api_options}
     ${CMAKE_CURRENT_SOURCE_DIR}/device/misuse.cpp)
-  set_tests_properties(cpu.misuse.${number} PROPERTIES PASS_REGULAR_EXPRESSION "error[^\n]*scree: [^\n]*${words}")
+  set_tests_properties(cpu.misuse.${number} PROPERTIES PASS_REGULAR_EXPRESSION "error[^\n]*scree:[^\n]*${words}")
 endforeach()

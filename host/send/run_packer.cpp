@@ -28,7 +28,8 @@ void for_each_run(const Outbox::Buffer& buffer, Visit visit) {
 
 }  // namespace
 
-RunPacker::RunPacker(Outbox& outbox, std::optional<Sender> sender) : outbox_(outbox), sender_(sender) {
+RunPacker::RunPacker(Outbox& outbox, std::optional<Sender> sender)
+    : outbox_(outbox), sender_(std::move(sender)) {
   for (Sorter& sorter : sorters_) sorter.runs.resize(outbox.destinations());
   outbox.packed_by(*this);
 }

@@ -73,6 +73,9 @@ std::string describe(const Fault& fault) {
     case FaultCode::not_in_kernel:
       return text(call, " through a ref to ", subject_of(fault.call),
                   " works only in kernels on the CUDA backend");
+    case FaultCode::narrowed_key:
+      return text("the key ", static_cast<i64>(fault.value), " does not fit into the map's keys of ",
+                  fault.limit, " bytes");
     case FaultCode::by_program: {
       const char* words = pointer_from<const char>(fault.value);
       return words != nullptr && *words != 0 ? words : "fail() was called with no text";
@@ -82,7 +85,7 @@ std::string describe(const Fault& fault) {
 }
 
 void throw_fault(u32 pe, FaultCode code, Opcode call, u64 value, u64 limit) {
-  throw Error(error_text(pe, describe({code, call, value, limit})));
+  throw RefMisuse(pe, describe({code, call, value, limit}));
 }
 
 void FailureLatch::fail(const std::string& cause) {

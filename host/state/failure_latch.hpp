@@ -57,4 +57,11 @@ class FailureLatch {
 std::string error_text(u32 pe, const std::string& cause);
 std::string describe(const Fault& fault);
 
+/// Host code has misused a ref, in a call that has no context through which to fail the job.
+struct RefMisuse : Error {
+  RefMisuse(u32 pe, const std::string& words) : Error(error_text(pe, words)), cause(words) {}
+
+  std::string cause;
+};
+
 }  // namespace scree::detail

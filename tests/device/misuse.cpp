@@ -49,6 +49,10 @@ struct PaddedFloats {
   double wide;
   float narrow;
 };
+struct Named {
+  using Message = int;
+  void operator()(scree::HandlerContext<>& /*ctx*/, int /*message*/) const {}
+};
 struct Point {
   float x, y;
 };
@@ -61,7 +65,9 @@ void use_containers(Ctx& ctx, const Array& array, const Map& map, const Bag& bag
   if constexpr (MISUSE == 16) array.ref()[0] = 1;
   if constexpr (MISUSE == 17) map.ref()[0] = 1;
   if constexpr (MISUSE == 28) ctx.add_n(scree::ArrayRef<short>(), 0, nullptr, 0);
+  if constexpr (MISUSE == 29) ctx.add(map.ref(), 0.5, 1);
   ctx.add(map.ref(), 0, 1);
+  ctx.add(scree::MapRef<Point, int>(), {1, 2}, 1);
 }
 
 template <class Runtime>
@@ -81,6 +87,15 @@ void make_things(Runtime& rt) {
 #if MISUSE == 27
   rt.epoch([](scree::HandlerContext<>& ctx, int /*m*/) { ctx.quiet(); }).finish();
 #endif
+  if constexpr (MISUSE == 30) rt.template map<std::pair<int, int>, int>();
+  if constexpr (MISUSE == 31) rt.template map<long double, int>();
+  if constexpr (MISUSE == 32)
+    rt.reduce(1, scree::Op::sum, [](scree::Context<>& /*ctx*/, std::size_t i) { return i; });
+#if MISUSE == 33
+  const auto owner = rt.template bag<int>();
+  rt.local_for(1, [owner](std::size_t /*i*/) {});
+#endif
+  rt.epoch(Named{}, Ping{}).finish();
   rt.template map<Point, Padded>();
   rt.epoch([](scree::HandlerContext<int>& ctx, int m) { ctx.send(0, m); }, Ping{}).finish();
 }

@@ -121,6 +121,46 @@ TEST(Maps, KeepZerosOfBothSignsAndNansApartAndAlignTheirValues) {
   EXPECT_EQ(misaligned.to_host()[0], 0U);
 }
 
+struct SendNanFirst {
+  MapRef<uint32_t, double> map;
+  uint64_t key;
+  SCREE_FN void operator()(Context<>& ctx, size_t /*i*/) const {
+    ctx.min(map, key, detail::same_bits<double>(~uint64_t{0}));
+    ctx.quiet();
+    ctx.min(map, key, 3);
+  }
+};
+
+TEST(Maps, IgnoreANanThatIsSentToMin) {
+  Runtime rt;
+  auto map = rt.map<uint32_t, double>();
+  rt.for_each(1, SendNanFirst{map.ref(), UINT32_MAX});
+  const auto entries = rt.all_gather(map.local_to_host());
+  ASSERT_EQ(entries.size(), 1U);
+  EXPECT_EQ(entries[0].value, 3);
+}
+
+struct AskOwner {
+  using Message = uint64_t;
+  Counts counts;
+  template <class Ctx>
+  SCREE_FN void operator()(Ctx& ctx, uint64_t key) const {
+    if (counts.owner(key) == ctx.pe()) ctx.add(counts, key, 1);
+  }
+
+  struct Start {
+    Counts counts;
+    SCREE_FN void operator()(Context<AskOwner>& ctx, size_t i) const { ctx.send(counts, i, uint64_t{i}); }
+  };
+};
+
+TEST(Maps, AMessageGoesToTheOwnerOfItsKey) {
+  Runtime rt;
+  auto counts = rt.map<uint64_t, uint64_t>();
+  rt.for_each(100, AskOwner::Start{counts.ref()}, AskOwner{counts.ref()});
+  EXPECT_EQ(rt.all_reduce(counts.local_size(), Op::sum), 100U);
+}
+
 struct PushNumbers {
   Numbers bag;
   int pe;
@@ -219,6 +259,10 @@ TEST(Misuse, OfAContainerFailsTheJob) {
                     [&](Runtime& rt) { rt.for_each(1, FindKey{stale(rt)}); }));
   EXPECT_TRUE(fails({"push() through a ref to a bag that has been freed"}, [](Runtime& rt) {
     rt.for_each(1, PushNumbers{{}, 0});
+  }));
+  EXPECT_TRUE(fails({"the key 4294967296 does not fit"}, [](Runtime& rt) {
+    auto map = rt.map<uint32_t, double>();
+    rt.for_each(1, SendNanFirst{map.ref(), uint64_t{1} << 32});
   }));
   EXPECT_TRUE(fails({"push() to PE -1 in a job of"}, [](Runtime& rt) {
     auto bag = rt.bag<uint64_t>();

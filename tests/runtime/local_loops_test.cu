@@ -42,6 +42,16 @@ TEST(Reduce, PassesOverEmptyPesAndHasAnIdentity) {
   EXPECT_TRUE(fails_with({"no bit operations"}, [&] { rt.reduce(1, Op::bit_or, Reciprocal{0}); }));
 }
 
+struct One {
+  SCREE_FN float operator()(size_t /*i*/) const { return 1; }
+};
+
+TEST(Reduce, ASumOfFloatsKeepsGrowing) {
+  Runtime rt;
+  const size_t n = by_backend(20'000'000, 1000);
+  EXPECT_EQ(rt.reduce(rt.pe() == 0 ? n : 0, Op::sum, One{}), static_cast<float>(n));
+}
+
 TEST(Scans, SumWhatComesBefore) {
   Runtime rt;
   EXPECT_EQ(rt.exclusive_scan(rt.pe() + 1), rt.pe() * (rt.pe() + 1) / 2);
@@ -75,6 +85,66 @@ TEST(LocalFor, IsNotCollectiveAndIsAtomicAgainstAnOpenEpoch) {
   epoch.finish();
   EXPECT_EQ(total(rt, array), count * (9 + rt.n_pes()));
 }
+
+struct TouchBeyond {
+  Words array;
+  SCREE_FN void operator()(size_t /*i*/) const { array.local(array.size()) = 1; }
+};
+
+TEST(Misuse, OfARefInALocalLoopFailsTheJob) {
+  Runtime rt;
+  auto array = rt.array<uint64_t>(4);
+  const std::initializer_list<std::string> words = {"PE 0: local() at index 4"};
+  EXPECT_TRUE(fails_with(words, [&] {
+    rt.local_for(rt.pe() == 0 ? 1 : 0, TouchBeyond{array.ref()});
+    rt.reduce(0, Op::sum, One{});
+  }));
+  EXPECT_TRUE(fails_with(words, [&] { rt.barrier(); }));
+}
+
+#ifdef __CUDACC__
+void fill_with_device_lambda(Runtime& rt, int* values) {
+  rt.local_for(1, [=] __device__(size_t i) { values[i] = 7; });
+  rt.for_each(1, [=] __device__(Context<>& /*ctx*/, size_t i) { values[i] *= 2; });
+}
+
+TEST(Misuse, OfADeviceLambdaOnTheCpuBackendIsNotSilent) {
+  Runtime rt;
+  auto values = rt.buffer<int>(1);
+  if (rt.backend() == Backend::cpu) {
+    EXPECT_TRUE(
+        fails_with({"__device__ lambda", "SCREE_FN"}, [&] { fill_with_device_lambda(rt, values.data()); }));
+  } else {
+    fill_with_device_lambda(rt, values.data());
+    EXPECT_EQ(values.to_host()[0], 14);
+  }
+}
+
+struct AppendDigit {
+  uint64_t* values;
+  uint64_t digit;
+  SCREE_FN void operator()(size_t i) const { values[i] = 10 * values[i] + digit; }
+  SCREE_FN void operator()(Context<>& /*ctx*/, size_t i) const { (*this)(kSteps - 1 - i); }
+  static constexpr size_t kSteps = 2000;
+};
+
+TEST(LocalFor, IsOrderedWithAnEpochOnTheProgramsStream) {
+  Runtime rt;
+  if (rt.backend() != Backend::cuda) GTEST_SKIP() << "the CPU backend has no streams";
+  cudaStream_t stream = nullptr;
+  ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+  auto values = rt.buffer<uint64_t>(AppendDigit::kSteps);
+  rt.local_for(AppendDigit::kSteps, AppendDigit{values.data(), 1});
+  auto epoch = rt.epoch(on(stream));
+  for (uint64_t digit = 2; digit < 8; digit += 2) {
+    epoch.for_each(AppendDigit::kSteps, AppendDigit{values.data(), digit});
+    rt.local_for(AppendDigit::kSteps, AppendDigit{values.data(), digit + 1});
+  }
+  epoch.finish();
+  EXPECT_TRUE(same(values.to_host(), std::vector<uint64_t>(AppendDigit::kSteps, 1234567)));
+  cudaStreamDestroy(stream);
+}
+#endif
 
 TEST(Collectively, ThrowsTheLowestPesMessageOnAllAndTheJobGoesOn) {
   Runtime rt;

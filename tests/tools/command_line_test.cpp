@@ -1,6 +1,7 @@
 // The forms in which the programs take their arguments.
 #include <nlohmann/json.hpp>
 
+#include "host/base/text.hpp"
 #include "tests/support/command.hpp"
 
 namespace scree::test {
@@ -42,7 +43,7 @@ TEST(CommandLines, TopoTakesOptionsAnywhereAndTheLastOfEach) {
   const auto json = json_from(
       "scree-topo --gpus 2 --json --policy GREEDY place --gpus=1 --topology none --topology two --json "
       "--sensitive --insensitive --busy 0 --busy= --pattern ALL_to_all");
-  EXPECT_EQ(json.at("gpus"), nlohmann::json({0}));
+  EXPECT_EQ(json.at("gpus"), nlohmann::json::parse("[0]"));
   EXPECT_EQ(json.at("policy"), "greedy");
   EXPECT_EQ(json.at("pattern"), "all-to-all");
   EXPECT_EQ(json.at("sensitive"), false);
@@ -114,8 +115,9 @@ TEST(CommandLines, ACountMeansTheSameEverywhere) {
   for (const std::string count : {"1500", "1.5e3", "1500.0", "15E+2"}) {
     EXPECT_EQ(json_from("scree-gups --json --log2-size 4 --updates " + count).at("updates"), 1500);
     EXPECT_EQ(json_from("scree-kmeans --json -k 1 --generate blobs:" + count).at("points"), 1500);
-    EXPECT_EQ(json_from(kBench + "--quick --repeats 1 --size " + count).at("method").at("words_per_pe"),
-              1500);
+    EXPECT_EQ(
+        json_from(detail::text(kBench, "--quick --repeats 1 --size ", count)).at("method").at("words_per_pe"),
+        1500);
   }
   EXPECT_EQ(printed_by("scree-run -n 0.2e1 echo x"), "x\nx\n");
   EXPECT_EQ(json_from("scree-topo place --topology two --json --gpus 2.0").at("gpus").size(), 2U);
@@ -124,8 +126,9 @@ TEST(CommandLines, ACountMeansTheSameEverywhere) {
 TEST(CommandLines, OnlyTheFirstRankOfAnyLauncherSpeaks) {
   for (const std::string name : {" scree-gups", " scree-bench", " scree-check"}) {
     for (const std::string rank : {"SCREE_PE=", "PMIX_RANK=", "SLURM_PROCID="}) {
-      EXPECT_EQ(shell(rank + "0" + name + " --nonsense").count("--nonsense"), 1U) << rank << name;
-      const Outcome other = shell(rank + "1" + name + " --version && " + rank + "1" + name + " --nonsense");
+      EXPECT_EQ(shell(detail::text(rank, 0, name, " --nonsense")).count("--nonsense"), 1U) << rank << name;
+      const Outcome other =
+          shell(detail::text(rank, 1, name, " --version && ", rank, 1, name, " --nonsense"));
       EXPECT_EQ(other.status, 2);
       EXPECT_EQ(other.out + other.err, "") << rank << name;
     }

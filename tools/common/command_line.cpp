@@ -130,9 +130,8 @@ std::string CommandLine::normalised(std::string word) const {
 }
 
 void CommandLine::parse() {
-  std::vector<std::string> reversed;
-  for (auto word = arguments_.rbegin(); word != arguments_.rend(); ++word)
-    reversed.push_back(normalised(*word));
+  std::vector<std::string> reversed(arguments_.rbegin(), arguments_.rend());
+  for (std::string& word : reversed) word = normalised(word);
   try {
     cli_->parse(std::move(reversed));
   } catch (const CLI::ArgumentMismatch&) {

@@ -94,39 +94,46 @@ class BasicContext {
 
   // These update the value of `key`. If the map lacks that key, they insert it with the value `v`.
 
-  template <class K, class T, class V = T>
-  SCREE_INLINE void put(const MapRef<K, T>& map, const std::type_identity_t<K>& key, const V& v) const {
-    update<Opcode::put>(map, key, converted<T>(v));
+  template <class K, class T, class Key = K, class V = T>
+  SCREE_INLINE void put(const MapRef<K, T>& map, const Key& key, const V& v) const {
+    update<Opcode::put>(map, words_of(map, key), converted<T>(v));
   }
-  template <class K, class T, class V>
-  SCREE_INLINE void add(const MapRef<K, T>& map, const std::type_identity_t<K>& key, V v) const {
-    update<Opcode::add>(map, key, operand<T>(v));
+  template <class K, class T, class Key = K, class V = T>
+  SCREE_INLINE void add(const MapRef<K, T>& map, const Key& key, V v) const {
+    update<Opcode::add>(map, words_of(map, key), operand<T>(v));
   }
-  template <class K, class T, class V>
-  SCREE_INLINE void min(const MapRef<K, T>& map, const std::type_identity_t<K>& key, V v) const {
-    update<Opcode::min>(map, key, operand<T>(v));
+  template <class K, class T, class Key = K, class V = T>
+  SCREE_INLINE void min(const MapRef<K, T>& map, const Key& key, V v) const {
+    update<Opcode::min>(map, words_of(map, key), operand<T>(v));
   }
-  template <class K, class T, class V>
-  SCREE_INLINE void max(const MapRef<K, T>& map, const std::type_identity_t<K>& key, V v) const {
-    update<Opcode::max>(map, key, operand<T>(v));
+  template <class K, class T, class Key = K, class V = T>
+  SCREE_INLINE void max(const MapRef<K, T>& map, const Key& key, V v) const {
+    update<Opcode::max>(map, words_of(map, key), operand<T>(v));
   }
-  template <class K, class T, class V>
-  SCREE_INLINE void bit_and(const MapRef<K, T>& map, const std::type_identity_t<K>& key, V v) const {
-    update<Opcode::bit_and>(map, key, bit_operand<T>(v));
+  template <class K, class T, class Key = K, class V = T>
+  SCREE_INLINE void bit_and(const MapRef<K, T>& map, const Key& key, V v) const {
+    update<Opcode::bit_and>(map, words_of(map, key), bit_operand<T>(v));
   }
-  template <class K, class T, class V>
-  SCREE_INLINE void bit_or(const MapRef<K, T>& map, const std::type_identity_t<K>& key, V v) const {
-    update<Opcode::bit_or>(map, key, bit_operand<T>(v));
+  template <class K, class T, class Key = K, class V = T>
+  SCREE_INLINE void bit_or(const MapRef<K, T>& map, const Key& key, V v) const {
+    update<Opcode::bit_or>(map, words_of(map, key), bit_operand<T>(v));
   }
-  template <class K, class T, class V>
-  SCREE_INLINE void bit_xor(const MapRef<K, T>& map, const std::type_identity_t<K>& key, V v) const {
-    update<Opcode::bit_xor>(map, key, bit_operand<T>(v));
+  template <class K, class T, class Key = K, class V = T>
+  SCREE_INLINE void bit_xor(const MapRef<K, T>& map, const Key& key, V v) const {
+    update<Opcode::bit_xor>(map, words_of(map, key), bit_operand<T>(v));
   }
 
   /// Reads the value of `key` into *dst, or `missing` if there is none, as get_into does from an array.
-  template <class K, class T, class V = T>
-  SCREE_INLINE void get_into(T* dst, const MapRef<K, T>& map, const std::type_identity_t<K>& key,
-                             const V& missing) const;
+  template <class K, class T, class Key = K, class V = T>
+  SCREE_INLINE void get_into(T* dst, const MapRef<K, T>& map, const Key& key, const V& missing) const;
+
+  /// Sends `message` to the PE that holds `key`, or would.
+  template <class K, class T, class Message, class Key = K>
+  SCREE_INLINE void send(const MapRef<K, T>& map, const Key& key, const Message& message) const {
+    const u32 id = view_of(map).id;
+    if (sender().admits(Opcode::send, id) && sender().admits_unstaged(Opcode::send, id))
+      send(map.owner(key), message);
+  }
 
   /// Appends `v` to the part of the bag that `pe` holds.
   template <class T, class V = T>
@@ -202,7 +209,7 @@ class BasicContext {
   template <Opcode kOp, class T>
   SCREE_INLINE void update(const ArrayRef<T>& a, std::size_t i, const T& value) const;
   template <Opcode kOp, class K, class T>
-  SCREE_INLINE void update(const MapRef<K, T>& map, const K& key, const T& value) const;
+  SCREE_INLINE void update(const MapRef<K, T>& map, const WordsOf<K>& key, const T& value) const;
   /// Unless `kOnTheSpot`, this PE's own elements get messages too.
   template <Opcode kOp, bool kOnTheSpot, class T>
   SCREE_INLINE void update_row(const ArrayRef<T>& a, std::size_t i, const T* src, std::size_t n) const;

@@ -16,6 +16,9 @@ constexpr u32 kMessagesPerServing = 8192;
 /// alternates between, their records are then long enough to be worth their fixed cost.
 constexpr Clock::duration kPatiencePerStage = 10us;
 
+constexpr const char* kNoHostCode =
+    "this loop's body is a __device__ lambda, and cannot run on the CPU backend; mark it SCREE_FN instead";
+
 u32 least_used(const std::vector<RingWriter>& rails) {
   const auto is_behind = [](const RingWriter& a, const RingWriter& b) {
     return !reached(a.tail(), b.tail());
@@ -85,6 +88,7 @@ void CpuExecutor::close(bool /*context_escaped*/) {
 }
 
 void CpuExecutor::run(const LoopCode& loop) {
+  if (loop.run_on_cpu == nullptr) failures_.abort_job(kNoHostCode);
   const Token token(*this);
   try {
     // Stretches of iterations are sized by the clock, so that slow bodies too publish and serve in good time.
@@ -118,6 +122,7 @@ void CpuExecutor::run(const LoopCode& loop) {
 }
 
 std::size_t CpuExecutor::run_local(const LocalCode& loop, void* partials) {
+  if (loop.run_on_cpu == nullptr) failures_.abort_job(kNoHostCode);
   const Token token(*this);  // The body may use atomics, which must not run beside an open epoch's messages.
   loop.run_on_cpu(loop.body, loop.iterations, partials);
   return 1;

@@ -81,11 +81,7 @@ class CudaExecutor final : public Executor {
     tile_ = presorts ? TileShape::suiting(context_.n_pes, engine_.options.ring_sectors) : TileShape{};
     clear_earlier_error();
     stream_ = stream.value_or(memory_.own_stream());
-    if (stream_ != memory_.own_stream() && std::exchange(launched_local_, false)) {
-      // Local loops are in the runtime's own stream, which the program's need not wait for.
-      check(cudaEventRecord(opened_.get(), memory_.own_stream()), "to open an epoch on its stream");
-      check(cudaStreamWaitEvent(stream_, opened_.get(), 0), "to open an epoch on its stream");
-    }
+    if (std::exchange(launched_local_, false)) order(memory_.own_stream(), stream_);
     if (!code.messages.empty()) {
       // A copy from pinned memory does not wait for what is in the stream. The last epoch's has ended.
       std::memcpy(staged_handlers_.get(), code.handlers, code.handlers_bytes);
@@ -191,7 +187,7 @@ class CudaExecutor final : public Executor {
     int least = 0, greatest = 0;
     check(cudaDeviceGetStreamPriorityRange(&least, &greatest), "to list stream priorities");
     drain_stream_ = make_stream(cudaStreamNonBlocking, greatest);
-    for (EventHandle* event : {&opened_, &launches_ended_, &drained_}) *event = make_event();
+    for (EventHandle* event : {&opened_, &launches_ended_, &drained_, &ordered_}) *event = make_event();
     staged_handlers_ = pin(kMaxHandlerBytes);
 
     const u64 start = engine_.options.counter_start;
@@ -214,7 +210,7 @@ class CudaExecutor final : public Executor {
 
   void release_handles() {
     waiter_.release(std::move(state_), std::move(results_), std::move(partials_), std::move(staged_handlers_),
-                    std::move(opened_), std::move(launches_ended_), std::move(drained_),
+                    std::move(opened_), std::move(launches_ended_), std::move(drained_), std::move(ordered_),
                     std::move(drain_stream_));
   }
 
@@ -243,13 +239,22 @@ class CudaExecutor final : public Executor {
     const auto blocks = static_cast<unsigned>(std::min(loop.iterations / kLoopThreads + 1, most));
     const void* partials = partials_.get();
     const void* arguments[] = {loop.body, &loop.iterations, &partials};
+    if (epochs_.is_open()) order(stream_, memory_.own_stream());
     for (const Kernel& kernel : {loop.kernel, loop.then}) {
       if (kernel.entry == nullptr) continue;
       loader_.require(kernel);
       launch(kernel, blocks, kLoopThreads, 0, arguments, memory_.own_stream());
     }
+    if (epochs_.is_open()) order(memory_.own_stream(), stream_);
     launched_local_ = true;
     return blocks;
+  }
+
+  /// Local loops are in the runtime's own stream, and an epoch may be in one of the program's.
+  void order(cudaStream_t first, cudaStream_t then) {
+    if (first == then) return;
+    check(cudaEventRecord(ordered_.get(), first), "to order a local loop with an epoch");
+    check(cudaStreamWaitEvent(then, ordered_.get(), 0), "to order a local loop with an epoch");
   }
 
   /// A thread of a long loop runs several iterations, so that its block has enough messages to sort. There
@@ -306,14 +311,14 @@ class CudaExecutor final : public Executor {
   CudaLoader loader_{waiter_};
   // release_handles() hands all of these to the waiter.
   StreamHandle drain_stream_;
-  EventHandle opened_, launches_ended_, drained_;
+  EventHandle opened_, launches_ended_, drained_, ordered_;
   PinnedMemory staged_handlers_;
   GpuMemory state_, results_, partials_;
 
   cudaStream_t stream_ = nullptr;
   TileShape tile_;  // This is for the open epoch's loops.
   bool has_warned_ = false;
-  bool launched_local_ = false;  // No epoch on a stream of the program's has waited for that loop yet.
+  bool launched_local_ = false;  // No epoch has opened since a local loop.
 
   std::mutex mutex_;             // The host thread and the progress thread hold it for the three below.
   std::optional<Kernel> drain_;  // There is one while an epoch is open.

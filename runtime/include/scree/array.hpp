@@ -18,7 +18,7 @@ class Array {
   Array() = default;
   Array(Array&&) noexcept = default;
   Array& operator=(Array&&) noexcept = default;
-  Array(const Array&) = delete;  // scree: a loop's body captures array.ref(), and not the Array
+  Array(const Array&, detail::LetKernelsCaptureItsRefInstead = {}) = delete;
   Array& operator=(const Array&) = delete;
   ~Array() = default;
 
@@ -58,7 +58,7 @@ class Buffer {
   Buffer() = default;
   Buffer(Buffer&&) noexcept = default;
   Buffer& operator=(Buffer&&) noexcept = default;
-  Buffer(const Buffer&) = delete;  // scree: a loop's body captures buffer.data(), and not the Buffer
+  Buffer(const Buffer&, detail::LetKernelsCaptureItsDataInstead = {}) = delete;
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer() = default;
 

@@ -15,7 +15,7 @@ class Bag {
   Bag() = default;
   Bag(Bag&&) noexcept = default;
   Bag& operator=(Bag&&) noexcept = default;
-  Bag(const Bag&) = delete;  // scree: a loop's body captures bag.ref(), and not the Bag
+  Bag(const Bag&, detail::LetKernelsCaptureItsRefInstead = {}) = delete;
   Bag& operator=(const Bag&) = delete;
   ~Bag() = default;
 

@@ -36,7 +36,8 @@ class Epoch {
   void for_each(std::size_t n, Body body) {
     if constexpr (std::is_invocable_v<Body&, Context&, std::size_t&>) {
       const Context ctx(open_.state(false));
-      open_.for_each({&ctx, &body, n, detail::run_on_cpu<Context, Body>,
+      open_.for_each({&ctx, &body, n,
+                      Compiler::template kIsForGpusOnly<Body> ? nullptr : detail::run_on_cpu<Context, Body>,
                       Compiler::template loop_kernel<Context, Body>()});
     } else if constexpr (std::is_invocable_v<Body&, std::size_t>) {
       static_assert(

@@ -41,7 +41,7 @@ class Map {
   Map() = default;
   Map(Map&&) noexcept = default;
   Map& operator=(Map&&) noexcept = default;
-  Map(const Map&) = delete;  // scree: a loop's body captures map.ref(), and not the Map
+  Map(const Map&, detail::LetKernelsCaptureItsRefInstead = {}) = delete;
   Map& operator=(const Map&) = delete;
   ~Map() = default;
 
@@ -58,7 +58,7 @@ class Map {
     static_assert(std::is_invocable_v<Body&, const K&, V&>,
                   "scree: the body of for_each_local() takes (key, value&), and no context");
     detail::VisitEntry<K, V, Body> visit{container_.view().table, body};
-    container_.run(detail::local_code<Compiler>(visit, local_size()));
+    container_.run(detail::local_code<Compiler, Body>(visit, local_size()));
   }
 
   // These two are for this PE's part alone, between epochs.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <exception>
 #include <iterator>
 #include <string>
@@ -32,8 +33,17 @@ using ElementOf = std::remove_cvref_t<decltype(*std::data(std::declval<R&>()))>;
 template <class T>
 concept Value = !Range<T>;
 
+template <class Term>
+struct TermType {
+  using type = int;  // check_term() refuses such a term.
+};
+template <std::invocable<std::size_t> Term>
+struct TermType<Term> {
+  using type = std::remove_cvref_t<std::invoke_result_t<Term, std::size_t>>;
+};
+
 /// Terms are summed as C++ would add them, but truths are counted in a std::size_t.
-template <class Term, class T = std::remove_cvref_t<std::invoke_result_t<Term&, std::size_t>>>
+template <class Term, class T = typename TermType<Term&>::type>
 using ResultOf = std::conditional_t<std::is_same_v<T, bool>, std::size_t, decltype(+std::declval<T>())>;
 
 }  // namespace detail
@@ -131,7 +141,7 @@ class Runtime {
   T local_scan(std::size_t n, Term term, T* sums);
 
   /// Collective. Returns `f()`. If that throws on any PE, all throw InputError with the message of the lowest
-  /// such PE, and the job can go on.
+  /// such PE, and the job can go on. `f` may make no collective call that a PE could miss by throwing.
   template <class Function>
   std::invoke_result_t<Function&> collectively(Function f);
 

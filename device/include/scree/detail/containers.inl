@@ -10,13 +10,16 @@ SCREE_INLINE Head kind_on_map(Opcode op, const MapRef<K, T>& map) {
 
 template <Ring kRing, class... Handlers>
 template <Opcode kOp, class K, class T>
-SCREE_INLINE void BasicContext<kRing, Handlers...>::update(const MapRef<K, T>& map, const K& key,
+SCREE_INLINE void BasicContext<kRing, Handlers...>::update(const MapRef<K, T>& map, const WordsOf<K>& key,
                                                            const T& value) const {
   const Reconverge lanes;
   if (!sender().admits(on_map(kOp), view_of(map).id)) return;
+  if constexpr (std::is_floating_point_v<T> && (kOp == Opcode::min || kOp == Opcode::max)) {
+    if (value != value) return;  // As a new key's value, it would hide all later ones.
+  }
   const Head kind = kind_on_map(on_map(kOp), map);
-  const auto pe = static_cast<u32>(map.owner(key));
-  const auto payload = join_words(pack(key), pack(value));
+  const auto pe = owner_of_hash(hash_of_key(key), view_of(map).n_pes);
+  const auto payload = join_words(key, pack(value));
 #ifdef __CUDA_ARCH__
   if (sender().reaches_directly(pe)) {
     ContainerAccess access;
@@ -28,16 +31,16 @@ SCREE_INLINE void BasicContext<kRing, Handlers...>::update(const MapRef<K, T>& m
 }
 
 template <Ring kRing, class... Handlers>
-template <class K, class T, class V>
+template <class K, class T, class Key, class V>
 SCREE_INLINE void BasicContext<kRing, Handlers...>::get_into(T* dst, const MapRef<K, T>& map,
-                                                             const std::type_identity_t<K>& key,
-                                                             const V& missing) const {
+                                                             const Key& given, const V& missing) const {
   const Reconverge lanes;
   if (!sender().admits(Opcode::map_get, view_of(map).id) || !admits_destination(Opcode::map_get, dst)) return;
+  const WordsOf<K> key = words_of(map, given);
   const Head kind = kind_on_map(kRing == Ring::send ? Opcode::map_get : Opcode::handler_map_get, map);
-  const auto pe = static_cast<u32>(map.owner(key));
+  const auto pe = owner_of_hash(hash_of_key(key), view_of(map).n_pes);
   const auto payload =
-      join_words(join_words(pack(key), Words<1>{{address_from(dst)}}), pack(converted<T>(missing)));
+      join_words(join_words(key, Words<1>{{address_from(dst)}}), pack(converted<T>(missing)));
 #ifdef __CUDA_ARCH__
   if (sender().reaches_directly(pe)) {
     ContainerAccess access;

@@ -77,6 +77,22 @@ struct HandlerOf {
 template <class... Handlers>
 using ContextOfHandlers = BasicContext<Ring::handler, HandlerOf<MessageOf<Handlers>>...>;
 
+template <class Ctx>
+inline constexpr bool kIsHandlerContext = false;
+template <class... Handlers>
+inline constexpr bool kIsHandlerContext<BasicContext<Ring::handler, Handlers...>> = true;
+
+/// A functor that names its message may still take one particular context.
+template <class Handler>
+struct ContextTakenBy {
+  using type = typename ParametersOf<Handler>::Context;
+};
+template <class Handler>
+requires kIsHandlerContext<typename decltype(parameters_of(&Handler::operator()))::Context>
+struct ContextTakenBy<Handler> {
+  using type = typename decltype(parameters_of(&Handler::operator()))::Context;
+};
+
 /// Says whether a handler may be given a `Ctx`: it must number its messages as the epoch does.
 template <class Ctx, class... Handlers>
 inline constexpr bool kSuitsHandlers = std::is_void_v<Ctx>;
@@ -87,7 +103,7 @@ inline constexpr bool kSuitsHandlers<BasicContext<Ring::handler, HandlerOf<Messa
 
 template <class Handler, class Ctx>
 SCREE_INLINE void call_handler(const Handler& handler, Ctx& context, const MessageOf<Handler>& message) {
-  using Own = typename ParametersOf<Handler>::Context;
+  using Own = typename ContextTakenBy<Handler>::type;
   if constexpr (std::is_void_v<Own> || std::is_same_v<Own, Ctx>) {
     handler(context, message);
   } else {

@@ -10,6 +10,10 @@ namespace scree::detail {
 template <class T>
 inline constexpr bool kIsOwner = false;
 
+// The owners' deleted copy constructors take these, because a compiler prints no more than their signatures.
+struct LetKernelsCaptureItsRefInstead {};
+struct LetKernelsCaptureItsDataInstead {};
+
 #define SCREE_REFUSE_OWNER_IN(call)                                                                   \
   template <class... Arguments, std::enable_if_t<(kIsOwner<Arguments> || ...), int> = 0>              \
   SCREE_INLINE int call(const Arguments&...) const {                                                  \

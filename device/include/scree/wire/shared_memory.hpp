@@ -59,6 +59,7 @@ enum class FaultCode : u8 {
   not_local,
   bad_destination,
   not_in_kernel,
+  narrowed_key,
   by_program
 };
 

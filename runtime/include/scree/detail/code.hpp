@@ -49,6 +49,7 @@ struct HandlerCode {
   std::shared_ptr<const void> owner = {};
 };
 
+/// In these two, `run_on_cpu` is null if the body has no code for the host.
 struct LoopCode {
   const void* context;
   const void* body;
@@ -117,35 +118,41 @@ void run_local_on_cpu(const void* body, std::size_t iterations, void* /*partial*
   for (std::size_t i = 0; i < iterations; ++i) own(i);
 }
 
+/// A float would stop growing after 2^24 equal terms in a row, where a GPU's tree of sums does not.
+template <class T>
+using RunningSum = std::conditional_t<std::is_same_v<T, float>, double, T>;
+
 template <class T, class Term>
 void reduce_on_cpu(const void* body, std::size_t iterations, void* partial) {
   auto& reduction = body_at<Reduction<T, Term>>(body);
   OwnBody<Term> term = reduction.term;
-  T result = reduction.identity;
+  RunningSum<T> result = reduction.identity;
   // A sum gets a loop of its own, which has no branch on the operation.
   if (const Op op = reduction.op; op == Op::sum) {
-    for (std::size_t i = 0; i < iterations; ++i) result = reduced<T>(Op::sum, result, term(i));
+    for (std::size_t i = 0; i < iterations; ++i) result = reduced<RunningSum<T>>(Op::sum, result, term(i));
   } else {
-    for (std::size_t i = 0; i < iterations; ++i) result = reduced<T>(op, result, term(i));
+    for (std::size_t i = 0; i < iterations; ++i) result = reduced<RunningSum<T>>(op, result, term(i));
   }
-  *static_cast<T*>(partial) = result;
+  *static_cast<T*>(partial) = static_cast<T>(result);
 }
 
 template <class T, class Term>
 void scan_on_cpu(const void* body, std::size_t iterations, void* partial) {
   auto& scan = body_at<Scan<T, Term>>(body);
   OwnBody<Term> term = scan.term;
-  T total = 0;
+  RunningSum<T> total = 0;
   for (std::size_t i = 0; i < iterations; ++i) {
-    const T next = reduced<T>(Op::sum, total, term(i));
-    scan.sums[i] = std::exchange(total, next);
+    const auto next = reduced<RunningSum<T>>(Op::sum, total, static_cast<T>(term(i)));
+    scan.sums[i] = static_cast<T>(std::exchange(total, next));
   }
-  *static_cast<T*>(partial) = total;
+  *static_cast<T*>(partial) = static_cast<T>(total);
 }
 
-template <class Compiler, class Body>
+/// `Given` is the program's own body, which `Body` may wrap.
+template <class Compiler, class Given, class Body>
 LocalCode local_code(const Body& body, std::size_t iterations) {
-  return {&body, iterations, 0, run_local_on_cpu<Body>, Compiler::template local_kernel<Body>()};
+  return {&body, iterations, 0, Compiler::template kIsForGpusOnly<Given> ? nullptr : run_local_on_cpu<Body>,
+          Compiler::template local_kernel<Body>()};
 }
 
 // Runtime and Epoch are the same types in .cpp and .cu files. Only the templates that launch differ, and they
@@ -171,6 +178,8 @@ struct PlainCompiler {
   static std::pair<Kernel, Kernel> scan_kernels() {
     return {};
   }
+  template <class Body>
+  static constexpr bool kIsForGpusOnly = false;
   template <class Handler>
   static constexpr bool kCopiesAsBytes = std::is_trivially_copyable_v<Handler>;
 };

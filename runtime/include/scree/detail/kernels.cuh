@@ -96,6 +96,9 @@ struct CudaCompiler {
     static_cast<void>(&kRegisteredWithin<T, Term>), static_cast<void>(&kRegisteredAcross<T, Term>);
     return {describe_kernel(&scan_within_blocks<T, Term>), describe_kernel(&scan_across_blocks<T, Term>)};
   }
+  /// On the host, calling a __device__ lambda would silently do nothing.
+  template <class Body>
+  static constexpr bool kIsForGpusOnly = __nv_is_extended_device_lambda_closure_type(Body);
   /// A kernel is given a lambda as its bytes, although on the host it has a copy constructor.
   template <class Handler>
   static constexpr bool kCopiesAsBytes = std::is_trivially_copyable_v<Handler> ||

@@ -18,7 +18,7 @@ constexpr void check_handler() {
       "scree: a handler is a functor with a nested type Message, or a lambda that is neither generic "
       "nor mutable and takes (scree::HandlerContext<Messages...>& ctx, const Message& message)");
   static_assert(
-      kSuitsHandlers<typename ParametersOf<Handler>::Context, All...>,
+      kSuitsHandlers<typename ContextTakenBy<Handler>::type, All...>,
       "scree: a lambda handler takes a scree::HandlerContext<Messages...>&, with the messages of the "
       "epoch's handlers in their order");
   static_assert(Compiler::template kCopiesAsBytes<Handler>, "scree: a handler must be trivially copyable");
@@ -26,6 +26,15 @@ constexpr void check_handler() {
   static_assert(std::is_trivially_copyable_v<Message>, "scree: a Message must be trivially copyable");
   static_assert(sizeof(Message) <= kMaxValueBytes, "scree: a Message may have at most 128 bytes");
   static_assert(kHandlersOf<Message, All...> == 1, "scree: two handlers have the same Message type");
+}
+
+template <class Compiler, class Term>
+constexpr void check_term() {
+  static_assert(std::is_invocable_v<Term&, std::size_t>,
+                "scree: a term takes (i) alone, and returns a number");
+  static_assert(
+      !Compiler::template kIsForGpusOnly<Term>,
+      "scree: the host must know the type of a term, so mark the lambda SCREE_FN and not __device__");
 }
 
 /// Reads every byte of a K, which is not a constant expression if one of them is padding.
@@ -42,9 +51,8 @@ constexpr bool reads_all_bytes() {
 
 /// The standard trait is false for anything that holds a floating-point number, which the second test admits.
 template <class K>
-concept HasNoPadding = std::has_unique_object_representations_v<K> || requires {
-  typename std::enable_if_t<reads_all_bytes<K>()>;
-};
+concept HasNoPadding = std::has_unique_object_representations_v<K> ||
+    (!std::is_same_v<K, long double> && requires { typename std::enable_if_t<reads_all_bytes<K>()>; });
 
 template <class T>
 void reduce(void* lower, const void* upper, std::size_t count, Op op) {
@@ -97,19 +105,24 @@ Bag<T> Runtime::bag() {
 
 template <class K, class V>
 Map<K, V> Runtime::map() {
-  static_assert(detail::element_bytes<K>() <= detail::kMaxKeyBytes &&
-                    detail::element_bytes<V>() <= detail::kMaxKeyBytes,
+  if constexpr (std::is_trivially_copyable_v<K>) {
+    static_assert(
+        detail::HasNoPadding<K>,
+        "scree: keys compare by their bytes, so a key may have no padding; give it members that fill "
+        "it, and no pointer beside a floating-point number");
+  } else {
+    static_assert(detail::kNever<K>,
+                  "scree: a key must be trivially copyable, such as a plain struct or a std::array");
+  }
+  static_assert(sizeof(K) <= detail::kMaxKeyBytes && detail::element_bytes<V>() <= detail::kMaxKeyBytes,
                 "scree: a map's keys and values may have at most 64 bytes each");
-  static_assert(
-      detail::HasNoPadding<K>,
-      "scree: keys compare by their bytes, so a key may have no padding; give it members that fill it");
   return Map<K, V>(detail::Container(session_, detail::EntryShape::of_map<K, V>()));
 }
 
 template <class Body, class Compiler>
 void Runtime::local_for(std::size_t n, Body body) {
   if constexpr (std::is_invocable_v<Body&, std::size_t&>) {
-    run_local(detail::local_code<Compiler>(body, n), nullptr);
+    run_local(detail::local_code<Compiler, Body>(body, n), nullptr);
   } else {
     static_assert(
         detail::kNever<Body>,
@@ -120,6 +133,7 @@ void Runtime::local_for(std::size_t n, Body body) {
 template <class Term, class Compiler>
 detail::ResultOf<Term> Runtime::reduce(std::size_t n, Op op, Term term) {
   using T = detail::ResultOf<Term>;
+  detail::check_term<Compiler, Term>();
   static_assert(std::is_arithmetic_v<T> && sizeof(T) <= detail::LocalCode::kMostPartialBytes,
                 "scree: the terms of reduce() are integers or floating-point numbers");
   detail::Reduction<T, Term> reduction{term, op, detail::identity_of<T>(op)};
@@ -132,6 +146,7 @@ template <class T, class Term, class Compiler>
 T Runtime::local_scan(std::size_t n, Term term, T* sums) {
   static_assert(std::is_arithmetic_v<T> && sizeof(T) <= detail::LocalCode::kMostPartialBytes,
                 "scree: the sums of local_scan() are integers or floating-point numbers");
+  detail::check_term<Compiler, Term>();
   detail::Scan<T, Term> scan{term, sums};
   const auto [within_blocks, across_blocks] = Compiler::template scan_kernels<T, Term>();
   const detail::LocalCode loop{&scan,        n, sizeof(T), detail::scan_on_cpu<T, Term>, within_blocks,
