@@ -127,8 +127,20 @@ void reduce_on_cpu(const void* body, std::size_t iterations, void* partial) {
   auto& reduction = body_at<Reduction<T, Term>>(body);
   OwnBody<Term> term = reduction.term;
   RunningSum<T> result = reduction.identity;
-  // A sum gets a loop of its own, which has no branch on the operation.
-  if (const Op op = reduction.op; op == Op::sum) {
+  const Op op = reduction.op;
+  if constexpr (std::is_reference_v<OwnBody<Term>>) {
+    // Such a term, like nvcc's lambdas, is a real call, across which the result would have to be kept in
+    // memory.
+    constexpr std::size_t kGroup = 64;
+    for (std::size_t first = 0; first < iterations; first += kGroup) {
+      const std::size_t count = lesser(kGroup, iterations - first);
+      T terms[kGroup];
+      for (std::size_t k = 0; k < count; ++k) terms[k] = term(first + k);
+      RunningSum<T> part = reduction.identity;
+      for (std::size_t k = 0; k < count; ++k) part = reduced<RunningSum<T>>(op, part, terms[k]);
+      result = reduced(op, result, part);
+    }
+  } else if (op == Op::sum) {  // A sum gets a loop of its own, which has no branch on the operation.
     for (std::size_t i = 0; i < iterations; ++i) result = reduced<RunningSum<T>>(Op::sum, result, term(i));
   } else {
     for (std::size_t i = 0; i < iterations; ++i) result = reduced<RunningSum<T>>(op, result, term(i));
