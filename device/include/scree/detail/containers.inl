@@ -15,7 +15,7 @@ SCREE_INLINE void BasicContext<kRing, Handlers...>::update(const MapRef<K, T>& m
   const Reconverge lanes;
   if (!sender().admits(on_map(kOp), view_of(map).id)) return;
   if constexpr (std::is_floating_point_v<T> && (kOp == Opcode::min || kOp == Opcode::max)) {
-    if (value != value) return;  // As a new key's value, it would hide all later ones.
+    if (value != value) return;  // NOLINT(misc-redundant-expression): a new key must not start as a NaN
   }
   const Head kind = kind_on_map(on_map(kOp), map);
   const auto pe = owner_of_hash(hash_of_key(key), view_of(map).n_pes);
