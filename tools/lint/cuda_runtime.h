@@ -28,3 +28,9 @@ __device__ T __shfl_sync(unsigned, T, int);
 ATOMIC(atomicAdd) ATOMIC(atomicSub) ATOMIC(atomicMin) ATOMIC(atomicMax) ATOMIC(atomicAnd) ATOMIC(atomicOr)
 ATOMIC(atomicXor) ATOMIC(atomicExch) ATOMIC(atomicCAS)
 #undef ATOMIC
+
+__device__ int __clzll(long long);
+
+// Only nvcc has these two traits.
+#define __nv_is_extended_device_lambda_closure_type(type) false
+#define __nv_is_extended_host_device_lambda_closure_type(type) false

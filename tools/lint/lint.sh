@@ -36,7 +36,7 @@ if [ ! -f "$cuda/cuda_runtime_api.h" ]; then
   exit
 fi
 flags=(-std=c++20 -I. -Idevice/include -Iruntime/include "-I$build/runtime/include" -isystem "$cuda")
-"${tidy[@]}" runtime/backend/cuda/{executor,memory,waiter}.cpp tools/bench/gpu/{cuda,transfer}.cpp tests/runtime/nvtx_listener.cpp \
+"${tidy[@]}" runtime/backend/cuda/{executor,memory,store,waiter}.cpp tools/bench/gpu/{cuda,transfer}.cpp tests/runtime/nvtx_listener.cpp \
   tests/failures/stuck_test.cpp -- "${flags[@]}" '-DSTUCK="stuck"' &
 backend=$!
 "${tidy[@]}" runtime/backend/cuda/kernels.cu -- -Itools/lint "${flags[@]}" \

@@ -3,6 +3,8 @@
 
 #include <cuda_runtime_api.h>
 
+#include <cstring>
+
 #include "host/base/text.hpp"
 
 namespace scree::detail {
