@@ -2,6 +2,8 @@
 // with any damage to one or two words, and cost a fraction of a CRC.
 #include "host/protocol/checksum.hpp"
 
+#include <cstring>
+
 #include "host/base/cpu_features.hpp"
 
 namespace scree::detail {

@@ -1,6 +1,8 @@
 // This transport sends UCX active messages, over shared memory, TCP, InfiniBand or RoCE.
 #include <deque>
 
+#include <cstring>
+
 #include "host/base/text.hpp"
 #include "host/transport/ucx_context.hpp"
 

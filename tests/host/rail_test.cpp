@@ -3,6 +3,7 @@
 
 #include <scree/detail/apply.hpp>
 
+#include "host/base/bytes.hpp"
 #include "tests/support/rail_fixture.hpp"
 
 namespace scree::test {

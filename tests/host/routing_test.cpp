@@ -7,6 +7,7 @@
 #include <scree/config.hpp>
 #include <scree/detail/apply.hpp>
 
+#include "host/base/bytes.hpp"
 #include "tests/support/layouts.hpp"
 #include "tests/support/rail_fixture.hpp"
 

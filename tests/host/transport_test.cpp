@@ -1,6 +1,7 @@
 // What every transport promises. One thread plays all PEs.
 #include <gtest/gtest.h>
 
+#include <cstring>
 #include <deque>
 #include <numeric>
 #include <set>
