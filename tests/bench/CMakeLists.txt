@@ -1,5 +1,6 @@
 test_program(bench_tests INTERNAL checks_test.cpp program_test.cpp report_test.cpp)
 target_link_libraries(bench_tests PRIVATE scree_bench_runs)
+target_compile_definitions(bench_tests PRIVATE COMPARE_SCRIPT="${PROJECT_SOURCE_DIR}/tools/bench/compare.py")
 add_dependencies(bench_tests scree-bench scree-run)
 add_dependencies(gpu_tests bench_tests)
 scree_test(bench cpu $<TARGET_FILE:bench_tests>)

@@ -175,7 +175,7 @@ class Compare : public testing::Test {
   }
 
   static Outcome compare(const std::string& arguments, const std::string& before = "") {
-    const auto script = std::filesystem::path(__FILE__).parent_path() / "../../tools/bench/compare.py";
+    const std::filesystem::path script = COMPARE_SCRIPT;
     return shell(text(R"sh(python=$(python3 -c 'import sys; print(sys.executable)')
       cd "$(mktemp -d)" && trap 'rm -r "$PWD"' EXIT
       printf '%s\n' '#!/bin/sh' 'echo "$UCX_NET_DEVICES $2 $5 $7" >&2' \
