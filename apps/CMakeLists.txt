@@ -17,13 +17,12 @@ add_library(scree_io STATIC
 scree_own_target(scree_io)
 target_link_libraries(scree_io PUBLIC scree_app PRIVATE scree_dependency::zlib)
 
+# An app that reads files. It names its sources in its own folder.
 function(data_app app)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "KERNELS;HOST")
-  list(TRANSFORM arg_KERNELS PREPEND ${app}/)
-  list(TRANSFORM arg_HOST PREPEND ${app}/)
   # Most of nvcc's time goes into headers, and CMake's unity builds leave CUDA files out before 3.31.
   if(CMAKE_UNITY_BUILD AND SCREE_CUDA)
-    list(TRANSFORM arg_KERNELS REPLACE ".+" "#include \"\\0\"\n")
+    list(TRANSFORM arg_KERNELS REPLACE ".+" "#include \"${app}/\\0\"\n")
     string(JOIN "" includes ${arg_KERNELS})
     set(arg_KERNELS ${CMAKE_CURRENT_BINARY_DIR}/${app}_kernels.cu)
     file(CONFIGURE OUTPUT ${arg_KERNELS} CONTENT "${includes}")
@@ -32,11 +31,9 @@ function(data_app app)
   target_link_libraries(scree-${app} PRIVATE scree_io)
 endfunction()
 
-data_app(graph
-  KERNELS bfs.cu color.cu components.cu pagerank.cu sssp.cu
-  HOST build.cpp kronecker.cpp main.cpp numbering.cpp serial.cpp)
-data_app(kmeans KERNELS steps.cu HOST blobs.cpp kmeans.cpp main.cpp serial.cpp)
-data_app(kmer KERNELS counts.cu paths.cu HOST contigs.cpp main.cpp serial.cpp)
+foreach(app graph kmeans kmer)
+  add_subdirectory(${app})
+endforeach()
 
 add_custom_target(demo_programs)
 add_dependencies(demo_programs scree-run scree-gups scree-graph)
