@@ -32,6 +32,9 @@ if(SCREE_BUILD_PROGRAMS)
   endif()
 else()
   add_subdirectory(tools EXCLUDE_FROM_ALL)  # scree-run, for those who ask for that target
+  if(TARGET scree_dependency::zlib)
+    add_subdirectory(apps EXCLUDE_FROM_ALL)  # scree::graph, for those who link it
+  endif()
 endif()
 
 include(tools/cmake/install.cmake)

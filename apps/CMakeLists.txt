@@ -1,3 +1,22 @@
+add_library(scree_io STATIC
+  io/dialect.cpp io/lines.cpp io/output_file.cpp io/shared_text.cpp io/text_stream.cpp
+  io/dimacs.cpp io/edge_list.cpp io/graph_file.cpp io/graph_reader.cpp io/graphalytics.cpp
+  io/matrix_market.cpp io/metis.cpp
+  io/point_columns.cpp io/point_file.cpp
+  io/sequence_file.cpp io/shared_sequences.cpp)
+scree_own_target(scree_io)
+set_target_properties(scree_io PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(scree_io PRIVATE -fno-semantic-interposition)
+target_include_directories(scree_io PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(scree_io PUBLIC scree::scree scree_decoding PRIVATE scree_dependency::zlib)
+
+add_subdirectory(graph/library)
+
+# Within another project only scree::graph can be built.
+if(NOT SCREE_BUILD_PROGRAMS)
+  return()
+endif()
+
 add_library(scree_app STATIC common/app.cpp common/memory.cpp)
 scree_own_target(scree_app)
 target_include_directories(scree_app PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -7,15 +26,6 @@ foreach(app gups histogram gather)
   scree_program(scree-${app} ${app}/${app}.cu)
   target_link_libraries(scree-${app} PRIVATE scree_app)
 endforeach()
-
-add_library(scree_io STATIC
-  io/dialect.cpp io/lines.cpp io/output_file.cpp io/shared_text.cpp io/text_stream.cpp
-  io/dimacs.cpp io/edge_list.cpp io/graph_file.cpp io/graph_reader.cpp io/graphalytics.cpp
-  io/matrix_market.cpp io/metis.cpp
-  io/point_columns.cpp io/point_file.cpp
-  io/sequence_file.cpp io/shared_sequences.cpp)
-scree_own_target(scree_io)
-target_link_libraries(scree_io PUBLIC scree_app PRIVATE scree_dependency::zlib)
 
 # An app that reads files. It names its sources in its own folder.
 function(data_app app)
@@ -28,7 +38,7 @@ function(data_app app)
     file(CONFIGURE OUTPUT ${arg_KERNELS} CONTENT "${includes}")
   endif()
   scree_program(scree-${app} ${arg_KERNELS} ${arg_HOST})
-  target_link_libraries(scree-${app} PRIVATE scree_io)
+  target_link_libraries(scree-${app} PRIVATE scree_app scree_io)
 endfunction()
 
 foreach(app graph kmeans kmer)

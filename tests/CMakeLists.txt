@@ -161,7 +161,7 @@ scree_test(apps.serial cuda GPUSIM_SEED=7 SCREE_PRESORT=off GPUSIM_SERIAL=1 GPUS
 
 # All that the tests labelled cuda need.
 add_custom_target(gpu_tests)
-add_dependencies(gpu_tests job_tests property_tests random_tests program_tests scree-run scree-gups scree-histogram scree-gather)
+add_dependencies(gpu_tests job_tests property_tests random_tests program_tests scree-run scree-gups scree-histogram scree-gather scree-graph)
 # A machine with NVIDIA's driver is spared the time that the simulator takes to build.
 find_program(nvidia_smi nvidia-smi NO_CACHE)
 if(TARGET gpusim AND NOT nvidia_smi)

@@ -1,3 +1,4 @@
 data_app(graph
-  KERNELS bfs.cu color.cu components.cu pagerank.cu sssp.cu
-  HOST build.cpp kronecker.cpp main.cpp numbering.cpp serial.cpp)
+  KERNELS bfs.cu cdlp.cu color.cu components.cu pagerank.cu push.cu sssp.cu triangles.cu
+  HOST kronecker.cpp main.cpp serial.cpp)
+target_link_libraries(scree-graph PRIVATE scree_graph_objects)

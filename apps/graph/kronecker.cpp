@@ -23,9 +23,10 @@ io::Edge Kronecker::edge(std::uint64_t i) const {
   return {app::shuffle(from, scale), app::shuffle(to, scale), app::fraction(app::draw(0, start))};
 }
 
-Edges Kronecker::share(int pe, int n_pes) const {
-  const auto at = [graph = *this, pe, n_pes](std::size_t i) { return graph.edge(i * n_pes + pe); };
-  return {(size() + n_pes - 1 - pe) / n_pes, at, {0, std::uint64_t{1} << scale, {}}, true};
+io::GraphFile Kronecker::share(int pe, int n_pes, bool with_weights) const {
+  io::GraphFile own{"kronecker", io::Edges(with_weights), {0, std::uint64_t{1} << scale, {}}, true};
+  for (std::uint64_t i = pe; i < size(); i += n_pes) own.edges.push_back(edge(i));
+  return own;
 }
 
 }  // namespace graph

@@ -1,7 +1,7 @@
 // Generates graphs with skewed degrees, as Graph500 does.
 #pragma once
 
-#include "graph/edges.hpp"
+#include "io/graph_file.hpp"
 
 namespace graph {
 
@@ -15,7 +15,7 @@ struct Kronecker {
   /// Returns edge `i` of the whole graph, with a weight in [0, 1). It depends on no other edge.
   io::Edge edge(std::uint64_t i) const;
   /// Returns a PE's part of the edges, which are undirected.
-  Edges share(int pe, int n_pes) const;
+  io::GraphFile share(int pe, int n_pes, bool with_weights) const;
 };
 
 }  // namespace graph

@@ -1,26 +1,28 @@
 // scree-graph loads a graph, runs one algorithm on it, and reports.
 #include <algorithm>
+#include <iostream>
 
 #include "common/app.hpp"
 #include "graph/algorithms.hpp"
-#include "graph/build.hpp"
 #include "graph/kronecker.hpp"
+#include "graph/library/build.hpp"
+#include "graph/library/values.hpp"
 #include "graph/serial.hpp"
-#include "graph/values.hpp"
 
 namespace graph {
 namespace {
 
-struct Options {
-  std::string algorithm, file, format, generate, layout_name = "block", output;
-  std::uint64_t source = 0, iterations = 20;
+struct Request {
+  std::string algorithm, file, format, generate, layout_name = "block", method = "auto", output;
+  std::uint64_t source = 0, iterations = 0;
   double damping = 0.85;
   bool undirected = false;
   Kronecker kronecker;
 
   void add_to(app::Program& program) {
-    program.choice("ALGORITHM", algorithm, {"bfs", "sssp", "pagerank", "cc", "color"},
-                   "bfs, sssp, pagerank, cc or color");
+    program.choice("ALGORITHM", algorithm,
+                   {"bfs", "sssp", "pagerank", "cc", "color", "cdlp", "lcc", "triangles"},
+                   "bfs, sssp, pagerank, cc, color, cdlp, lcc or triangles");
     program.require("ALGORITHM");
     program.word("FILE", file, "",
                  "Matrix Market, an edge list or CSV, DIMACS, METIS or Graphalytics, gzipped or not; - is "
@@ -29,8 +31,10 @@ struct Options {
                  "Write a line of id and value for each vertex; - is standard output");
     program.count("--source", source, 0, UINT64_MAX,
                   "bfs, sssp: the id to start from (default: the smallest)");
-    program.count("--iterations", iterations, 0, UINT32_MAX, "pagerank: how many (default 20)");
+    program.count("--iterations", iterations, 0, UINT32_MAX, "pagerank, cdlp: how many (default 20 and 10)");
     program.real("--damping", damping, 0, 1, "pagerank: the damping factor (default 0.85)");
+    program.choice("--method", method, {"auto", "push"},
+                   "bfs, sssp, pagerank: auto (the default), or push for a message on each arc");
     program.toggle("--undirected", undirected, "Take each edge both ways");
     program.choice(
         "--format", format, io::graph_formats(),
@@ -71,12 +75,16 @@ struct Options {
 
 class Job {
  public:
-  Job(scree::Runtime& rt, const app::Program& program, const Options& options)
-      : rt_(rt), program_(program), options_(options) {}
+  Job(scree::Runtime& rt, const app::Program& program, const Request& request)
+      : rt_(rt), program_(program), request_(request) {}
 
   app::Result run() {
-    add("algorithm", options_.algorithm);
-    const double load_seconds = app::timed(rt_, [&] { load(); });
+    add("algorithm", request_.algorithm);
+    add("method", std::string(pushes() ? "push" : "auto"));
+    if (request_.method == "push" && !pushes() && rt_.pe() == 0)
+      std::cerr << "scree-graph: " + request_.algorithm +
+                       " has no push form, so it runs as with --method auto\n";
+    const double load_seconds = load();
     const uint64_t arcs_followed = compute();
     add("load_seconds", load_seconds);
     add("edges_per_second", static_cast<double>(arcs_followed) / result_.seconds);
@@ -92,62 +100,89 @@ class Job {
   }
 
   uint64_t sum(uint64_t part) const { return rt_.all_reduce(part, scree::Op::sum); }
-  bool needs_weights() const { return options_.algorithm == "sssp"; }
+  template <class T>
+  T total(const std::vector<T>& values) const {
+    return rt_.all_reduce(std::accumulate(values.begin(), values.end(), T{0}), scree::Op::sum);
+  }
 
-  Edges generate(const Kronecker& generator) {
+  bool is_any_of(std::initializer_list<std::string_view> algorithms) const {
+    return std::count(algorithms.begin(), algorithms.end(), request_.algorithm) != 0;
+  }
+  bool needs_weights() const { return request_.algorithm == "sssp"; }
+
+  bool pushes() const { return request_.method == "push" && is_any_of({"bfs", "sssp", "pagerank"}); }
+
+  io::GraphFile generate(const Kronecker& generator) {
+    // This is about what the loader and an algorithm take at their peak.
+    const double bytes_an_edge = is_any_of({"bfs", "cc"}) ? 20 : is_any_of({"pagerank", "color"}) ? 24 : 44;
     app::require_memory(rt_,
-                        memory_needed(uint64_t{1} << generator.scale, 2 * generator.size(), needs_weights()),
-                        options_.generate);
+                        64 * std::ldexp(1, static_cast<int>(generator.scale)) +
+                            bytes_an_edge * static_cast<double>(generator.size()),
+                        request_.generate);
+    progress_("generating edges");
     add("format", std::string("kronecker"));
     add("weighted", true);
-    return generator.share(rt_.pe(), rt_.n_pes());
+    return rt_.collectively([&] { return generator.share(rt_.pe(), rt_.n_pes(), needs_weights()); });
   }
 
-  Edges read() {
-    io::GraphFile file = io::read_graph(rt_, options_.file, {options_.format, needs_weights(), {progress_}});
+  io::GraphFile read() {
+    io::GraphFile file =
+        io::read_graph(rt_, request_.file, {request_.format, needs_weights(), {progress_}, needs_weights()});
     add("format", file.format);
     add("title_lines", file.title_lines);
-    const auto has_weight = [](const io::Edge& edge) { return edge.weight != 1; };
-    add("weighted", sum(std::any_of(file.edges.begin(), file.edges.end(), has_weight) ? 1 : 0) != 0);
-    const size_t size = file.edges.size();
-    return {size, [edges = std::move(file.edges)](size_t i) { return edges[i]; }, std::move(file.vertices),
-            file.undirected || options_.undirected};
+    add("weighted", sum(file.edges.weighted() ? 1 : 0) != 0);
+    file.undirected |= request_.undirected;
+    return file;
   }
 
-  void load() {
-    const scree::Layout layout = options_.layout();
-    const std::optional<Kronecker> generator = options_.generator();
-    edges_ = generator ? generate(*generator) : read();
-    graph_ = build(rt_, edges_, layout, needs_weights(), progress_);
-    if (!program_.verify()) edges_ = {};
-    arcs_ = graph_.arcs;
-    add("directed", !graph_.undirected);
-    add("vertices", graph_.vertices());
-    add("arcs", arcs_);
-    if (options_.algorithm == "color") make_simple_and_undirected(rt_, graph_, progress_);
+  /// Returns the seconds that it takes, without those for --verify.
+  double load() {
+    const Options options{.layout = request_.layout(),
+                          .weights = needs_weights(),
+                          .reversed = request_.algorithm == "pagerank" && !pushes(),
+                          .progress = progress_};
+    const std::optional<Kronecker> generator = request_.generator();
+    io::GraphFile file;
+    const double reading = app::timed(rt_, [&] { file = generator ? generate(*generator) : read(); });
+    if (program_.verify()) whole_.emplace(rt_, file);
+    return reading + app::timed(rt_, [&] {
+             graph_ = build(rt_, std::move(file), options);
+             arcs_ = graph_.arcs;
+             add("directed", !graph_.undirected);
+             add("vertices", graph_.vertices());
+             add("arcs", arcs_);
+             if (!is_any_of({"color", "cdlp", "lcc", "triangles"})) return;
+             progress_("joining the directions of edges");
+             make_simple(rt_, graph_, is_any_of({"cdlp", "lcc"}));
+           });
   }
 
   Vertex find_source() {
     const std::vector<uint64_t> ids = graph_.ids.local_to_host();
     const uint64_t smallest = rt_.all_reduce(ids.empty() ? UINT64_MAX : ids[0], scree::Op::min);
-    const uint64_t id = program_.given("--source") ? options_.source : smallest;
-    const auto at = std::lower_bound(ids.begin(), ids.end(), id);
-    const bool is_here = at != ids.end() && *at == id;
-    if (sum(is_here ? 1 : 0) == 0)
-      throw app::BadInput(app::text("--source ", id, ": ", options_.file, options_.generate,
+    const uint64_t id = program_.given("--source") ? request_.source : smallest;
+    const std::optional<Vertex> source = find(rt_, graph_, id);
+    if (!source)
+      throw app::BadInput(app::text("--source ", id, ": ", request_.file, request_.generate,
                                     " has no such vertex; its smallest id is ", smallest));
     add("source", id);
-    return static_cast<Vertex>(sum(is_here ? graph_.ref().vertex(at - ids.begin()) : 0));
+    return *source;
+  }
+
+  uint64_t iterations(uint64_t usual) {
+    const uint64_t count = program_.given("--iterations") ? request_.iterations : usual;
+    add("iterations", count);
+    return count;
   }
 
   /// Times `parallel(rt, graph, arguments...)`, compares it with `serial(arguments...)`, and writes it.
-  template <class Parallel, class Serial, class... Arguments>
-  auto solve(Parallel parallel, Serial serial, Arguments... arguments) {
-    std::invoke_result_t<Serial, SerialGraph, Arguments...> values, expected;
+  template <class Parallel, class Serial, class... Parameters>
+  auto solve(Parallel parallel, Serial serial, Parameters... arguments) {
+    std::invoke_result_t<Serial, SerialGraph, Parameters...> values, expected;
     result_.seconds = app::timed(rt_, [&] { values = parallel(rt_, graph_, arguments..., progress_); });
-    if (program_.verify()) {
+    if (whole_) {
       program_.progress("verifying");
-      const SerialGraph whole(rt_, edges_);
+      const SerialGraph& whole = *whole_;
       if (rt_.pe() == 0) expected = std::invoke(serial, whole, arguments...);
       result_.errors =
           count_wrong(rt_, graph_, values, whole.ids(), expected) + (sum(whole.arcs()) != arcs_ ? 1 : 0);
@@ -178,21 +213,31 @@ class Job {
 
   /// Returns the number of arcs that the rate counts.
   uint64_t compute() {
-    const std::string& name = options_.algorithm;
+    const std::string& name = request_.algorithm;
     if (name == "bfs")
-      return report_search(solve(bfs, &SerialGraph::bfs, find_source()), kUnreachedDepth, "max_depth");
+      return report_search(solve(pushes() ? bfs_by_push : bfs, &SerialGraph::bfs, find_source()),
+                           kUnreachedDepth, "max_depth");
     if (name == "sssp")
-      return report_search(solve(sssp, &SerialGraph::sssp, find_source()), kUnreachedDistance,
-                           "max_distance");
+      return report_search(solve(pushes() ? sssp_by_push : sssp, &SerialGraph::sssp, find_source()),
+                           kUnreachedDistance, "max_distance");
     if (name == "pagerank") {
-      solve(pagerank, &SerialGraph::pagerank, options_.iterations, options_.damping);
-      add("iterations", options_.iterations);
-      add("damping", options_.damping);
-      return arcs_ * options_.iterations;
+      const uint64_t count = iterations(20);
+      solve(pushes() ? pagerank_by_push : pagerank, &SerialGraph::pagerank, count, request_.damping);
+      add("damping", request_.damping);
+      return arcs_ * count;
+    }
+    if (name == "cdlp") {
+      const uint64_t count = iterations(10);
+      solve(cdlp, &SerialGraph::cdlp, count);
+      return arcs_ * count;
     }
     if (name == "cc") {
       const std::vector<uint64_t> labels = solve(components, &SerialGraph::components);
       add("components", sum(labels.size() - app::differences(labels, graph_.ids.local_to_host())));
+    } else if (name == "triangles") {
+      add("triangles", total(solve(triangles, &SerialGraph::triangles)) / 3);
+    } else if (name == "lcc") {
+      add("mean_lcc", total(solve(lcc, &SerialGraph::lcc)) / static_cast<double>(graph_.vertices()));
     } else {
       uint64_t colors = 0;
       for (const uint64_t own : solve(color, &SerialGraph::color)) colors = std::max(colors, own + 1);
@@ -203,10 +248,10 @@ class Job {
 
   scree::Runtime& rt_;
   const app::Program& program_;
-  const Options& options_;
+  const Request& request_;
   app::Progress progress_ = program_.ticker();
-  io::OutputFile output_{rt_, options_.output, io::graph_inputs(options_.file)};
-  Edges edges_;  // They are kept for --verify.
+  io::OutputFile output_{rt_, request_.output, io::graph_inputs(request_.file)};
+  std::optional<SerialGraph> whole_;  // There is one with --verify.
   Graph graph_;
   uint64_t arcs_ = 0;  // The graph had so many as it was given.
   app::Result result_;
@@ -219,7 +264,7 @@ int main(int argc, char** argv) {
   app::Program program(
       "scree-graph",
       "Graph algorithms by the definitions of LDBC Graphalytics, on a graph that is spread over the PEs.");
-  graph::Options options;
-  options.add_to(program);
-  return program.main(argc, argv, [&](scree::Runtime& rt) { return graph::Job(rt, program, options).run(); });
+  graph::Request request;
+  request.add_to(program);
+  return program.main(argc, argv, [&](scree::Runtime& rt) { return graph::Job(rt, program, request).run(); });
 }

@@ -1,61 +1,54 @@
-// In PageRank, each vertex adds an equal share of its rank to every target's sum.
-#include "graph/algorithms.hpp"
-#include "graph/arcs.hpp"
+// In PageRank, each vertex gives an equal share of its rank to every target. Here the targets pull: a PE
+// fetches the share of each of its neighbours once an iteration, and then sums along its rows with no
+// message.
+#include "graph/steps.hpp"
 
 namespace graph {
 namespace {
 
-/// Returns a vertex's rank, from the sum that it was sent.
-struct Rank {
-  double base, damping;
-  SCREE_FN double operator()(double sum) const { return base + damping * sum; }
+struct CountArc {
+  const uint32_t* slots;
+  uint32_t* counts;
+
+  SCREE_FN void operator()(size_t arc) const { scree::atomic_add(counts + slots[arc], 1); }
 };
 
-/// Turns a vertex's sum into the share for each of its arcs. Returns its rank if it has no arc to take that.
-struct ShareOut {
-  GraphRef graph;
-  Rank rank_of;
-  double *sums, *shares;
-
-  SCREE_FN double operator()(size_t j) const {
-    const double rank = rank_of(sums[j]);
-    sums[j] = 0;
-    if (graph.degree(j) == 0) return rank;
-    shares[j] = rank / graph.degree(j);
-    return 0;
-  }
-};
-
-struct AddShare {
-  const Vertex* targets;
+struct ShareOfSource {
+  const uint32_t* slots;
   const double* shares;
-  scree::ArrayRef<double> sums;
 
-  SCREE_FN void operator()(scree::Context<>& ctx, uint32_t j, uint32_t arc) const {
-    ctx.add(sums, targets[arc], shares[j]);
-  }
+  SCREE_FN double operator()(uint32_t /*j*/, uint32_t arc) const { return shares[slots[arc]]; }
 };
+
+/// Returns how many arcs leave each vertex, which is how often the reversed graph's rows name it.
+scree::Array<uint32_t> out_degrees(scree::Runtime& rt, const Graph& graph, const Neighbours& sources) {
+  auto degrees = rt.array<uint32_t>(graph.vertices(), graph.layout);
+  const auto counts = rt.buffer<uint32_t>(sources.size());
+  rt.local_for(graph.targets.size(), CountArc{sources.slots(), counts.data()});
+  sources.add(degrees, counts);
+  return degrees;
+}
 
 }  // namespace
 
 std::vector<double> pagerank(scree::Runtime& rt, const Graph& graph, uint64_t iterations, double damping,
                              const app::Progress& progress) {
-  auto sums = rt.array<double>(graph.vertices(), graph.layout);
-  auto shares = rt.buffer<double>(graph.local_vertices());
+  const GraphRef ref = graph.ref();
+  const Neighbours sources(rt, ref);
+  const auto degrees = graph.undirected ? scree::Array<uint32_t>() : out_degrees(rt, graph, sources);
+  auto shares = rt.array<double>(graph.vertices(), graph.layout);
+  auto fetched = rt.buffer<double>(sources.size()), sums = rt.buffer<double>(graph.local_vertices());
   const auto n = static_cast<double>(graph.vertices());
 
   Rank rank_of{1 / n, damping};
   for (uint64_t iteration = 1; iteration <= iterations; ++iteration) {
     progress("iteration " + std::to_string(iteration) + " of " + std::to_string(iterations));
-    const double stranded = rt.reduce(graph.local_vertices(), scree::Op::sum,
-                                      ShareOut{graph.ref(), rank_of, sums.local_data(), shares.data()});
-    Arcs(rt, graph).from_all(AddShare{graph.targets.data(), shares.data(), sums.ref()});
-    rank_of.base = (1 - damping + damping * stranded) / n;
+    const ShareOut share_out{ref, degrees.local_data(), rank_of, sums.data(), shares.local_data()};
+    rank_of.spread(rt.reduce(graph.local_vertices(), scree::Op::sum, share_out), n);
+    sources.fetch(fetched, shares);
+    Arcs(rt, ref).add_up(sums.data(), ShareOfSource{sources.slots(), fetched.data()});
   }
-
-  std::vector<double> ranks = sums.local_to_host();
-  for (double& rank : ranks) rank = rank_of(rank);
-  return ranks;
+  return rank_of.of_all(sums.to_host());
 }
 
 }  // namespace graph

@@ -1,5 +1,6 @@
 #include "graph/serial.hpp"
 
+#include <map>
 #include <queue>
 
 #include "common/ordering.hpp"
@@ -7,14 +8,14 @@
 
 namespace graph {
 
-SerialGraph::SerialGraph(scree::Runtime& rt, const Edges& edges)
-    : ids_(app::gather_on_first(rt, edges.vertices.listed)) {
-  std::vector<io::Edge> all(edges.size);
-  for (size_t i = 0; i < edges.size; ++i) all[i] = edges.at(i);
+SerialGraph::SerialGraph(scree::Runtime& rt, const io::GraphFile& file)
+    : ids_(app::gather_on_first(rt, file.vertices.listed)) {
+  std::vector<io::Edge> all(file.edges.size());
+  for (size_t i = 0; i < all.size(); ++i) all[i] = file.edges[i];
   all = app::gather_on_first(rt, all);
   if (rt.pe() != 0) return;
 
-  for (uint64_t k = 0; k < edges.vertices.count; ++k) ids_.push_back(edges.vertices.first + k);
+  for (uint64_t k = 0; k < file.vertices.count; ++k) ids_.push_back(file.vertices.first + k);
   for (const io::Edge& edge : all) ids_.insert(ids_.end(), {edge.from, edge.to});
   app::sort_distinct(ids_);
 
@@ -25,7 +26,7 @@ SerialGraph::SerialGraph(scree::Runtime& rt, const Edges& edges)
   for (const io::Edge& edge : all) {
     const size_t from = index(edge.from), to = index(edge.to);
     rows_[from].emplace_back(to, edge.weight);
-    if (edges.undirected) rows_[to].emplace_back(from, edge.weight);
+    if (file.undirected) rows_[to].emplace_back(from, edge.weight);
   }
   for (auto& row : rows_) {
     std::sort(row.begin(), row.end());
@@ -134,6 +135,60 @@ std::vector<uint64_t> SerialGraph::color() const {
     colors[v] = std::find(taken.begin(), taken.end(), false) - taken.begin();
   }
   return colors;
+}
+
+std::vector<uint64_t> SerialGraph::cdlp(uint64_t iterations) const {
+  std::vector<uint64_t> labels = ids_;
+  for (uint64_t iteration = 0; iteration < iterations; ++iteration) {
+    std::vector<std::map<uint64_t, uint64_t>> votes(rows_.size());
+    for (size_t v = 0; v < rows_.size(); ++v) {
+      for (const auto& [target, weight] : rows_[v]) {
+        if (target == v) continue;
+        ++votes[v][labels[target]];
+        ++votes[target][labels[v]];
+      }
+    }
+    for (size_t v = 0; v < rows_.size(); ++v) {
+      const auto winner = std::max_element(votes[v].begin(), votes[v].end(),
+                                           [](auto a, auto b) { return a.second < b.second; });
+      if (winner != votes[v].end()) labels[v] = winner->first;
+    }
+  }
+  return labels;
+}
+
+std::vector<uint64_t> SerialGraph::links_among_neighbours(
+    const std::vector<std::vector<size_t>>& heads) const {
+  const auto lists = neighbours();
+  std::vector<uint64_t> links(lists.size());
+  std::vector<size_t> neighbour_of(lists.size(), SIZE_MAX);
+  for (size_t v = 0; v < lists.size(); ++v) {
+    for (const size_t a : lists[v]) neighbour_of[a] = v;
+    for (const size_t a : lists[v]) {
+      for (const size_t b : heads[a]) links[v] += b != a && neighbour_of[b] == v ? 1 : 0;
+    }
+  }
+  return links;
+}
+
+std::vector<uint64_t> SerialGraph::triangles() const {
+  std::vector<uint64_t> counts = links_among_neighbours(neighbours());
+  for (uint64_t& count : counts) count /= 2;
+  return counts;
+}
+
+std::vector<double> SerialGraph::lcc() const {
+  std::vector<std::vector<size_t>> heads(rows_.size());
+  for (size_t v = 0; v < rows_.size(); ++v) {
+    for (const auto& [target, weight] : rows_[v]) heads[v].push_back(target);
+  }
+  const std::vector<uint64_t> links = links_among_neighbours(heads);
+  std::vector<double> coefficients;
+  for (const auto& list : neighbours()) {
+    const auto pairs = static_cast<double>(list.size() * (list.size() - 1));
+    coefficients.push_back(pairs == 0 ? 0 : static_cast<double>(links[coefficients.size()]) / pairs);
+  }
+  return coefficients;
 }
 
 }  // namespace graph

@@ -1,14 +1,15 @@
-// Finds shortest paths. Each round relaxes the arcs of the pending vertices that are within reach of the
-// nearest one: a reach of 0 is Dijkstra's algorithm, and an endless one Bellman and Ford's.
-#include "graph/algorithms.hpp"
-#include "graph/arcs.hpp"
+// Finds shortest paths by delta-stepping (Meyer and Sanders, 2003), with a bucket that slides. Each round
+// relaxes the arcs of the pending vertices that are within reach of the nearest one: a reach of 0 is
+// Dijkstra's algorithm, and an endless one Bellman and Ford's. A PE remembers its best offer to each
+// neighbour, so only an arc that beats it can cost a message.
+#include "graph/steps.hpp"
 
 namespace graph {
 namespace {
 
 /// These are the vertices whose neighbours have not heard of their latest distance.
 struct Pending {
-  VerticesRef list;
+  VertexListRef list;
   uint32_t* is_listed;
 };
 
@@ -24,20 +25,32 @@ struct Relax {
 
   template <class Ctx>
   SCREE_FN void operator()(Ctx& ctx, const Message& message) const {
-    const size_t j = graph.local(message.vertex);
+    const uint32_t j = graph.local(message.vertex);
     if (scree::atomic_min(distances + j, message.distance) <= message.distance) return;
     if (scree::atomic_exchange(pending.is_listed + j, 1) == 0) ctx.push(pending.list, ctx.pe(), j);
   }
 };
 
+/// A neighbour has the least distance here that this PE has offered it.
+struct Offers {
+  const uint32_t* slots = nullptr;  // It is null in the plain form.
+  const Vertex* vertices = nullptr;
+  double* best = nullptr;
+};
+
 struct RelaxArc {
-  GraphRef graph;
-  const double*
-      told;  // These are the frontier's distances, which stand still while messages change the others.
+  Relax relax;
+  const double* told;  // These are the frontier's distances, which stand still while the others change.
+  Offers offers;
 
   SCREE_FN void operator()(scree::Context<Relax>& ctx, uint32_t j, uint32_t arc) const {
-    const Vertex target = graph.targets[arc];
-    ctx.send(graph.owner(target), Relax::Message{target, told[j] + graph.weights[arc]});
+    const GraphRef& graph = relax.graph;
+    const double distance = told[j] + graph.weights[arc];
+    if (offers.slots == nullptr)
+      return ctx.send(graph.ids, graph.targets[arc], Relax::Message{graph.targets[arc], distance});
+    const uint32_t slot = offers.slots[arc];
+    if (peek(offers.best + slot) > distance && scree::atomic_min(offers.best + slot, distance) > distance)
+      deliver(ctx, graph, offers.vertices[slot], relax, {offers.vertices[slot], distance});
   }
 };
 
@@ -46,7 +59,7 @@ struct Choose {
   const uint32_t* candidates;
   const double* distances;
   double bound;
-  VerticesRef frontier;
+  VertexListRef frontier;
   double* told;
   Pending pending;
 
@@ -76,24 +89,23 @@ double usual_reach(scree::Runtime& rt, const Graph& graph) {
   const auto arcs = static_cast<double>(graph.arcs);
   const double mean_weight =
       rt.reduce(graph.weights.size(), scree::Op::sum, WeightOfArc{graph.weights.data()}) / arcs;
-  return 8 * mean_weight / (arcs / static_cast<double>(graph.vertices()));
+  // A GPU needs more work in a round to fill its lanes and to pay for the launches.
+  return (rt.backend() == scree::Backend::cuda ? 8 : 2) * mean_weight /
+         (arcs / static_cast<double>(graph.vertices()));
 }
 
-}  // namespace
-
-std::vector<double> sssp(scree::Runtime& rt, const Graph& graph, Vertex source,
-                         const app::Progress& progress) {
+std::vector<double> relax_in_rounds(scree::Runtime& rt, const Graph& graph, Vertex source, Offers offers,
+                                    const app::Progress& progress) {
   const GraphRef ref = graph.ref();
   auto distances = rt.buffer<double>(graph.local_vertices()),
        told = rt.buffer<double>(graph.local_vertices());
   distances.fill(kUnreachedDistance);
   auto is_listed = rt.buffer<uint32_t>(graph.local_vertices());
-  Vertices list = no_vertices(rt, graph), candidates = no_vertices(rt, graph),
-           frontier = no_vertices(rt, graph);
-  Arcs arcs(rt, graph);
-  const auto pending = [&] { return Pending{list.ref(), is_listed.data()}; };
+  VertexList list = vertex_list(rt, graph), candidates = vertex_list(rt, graph),
+             frontier = vertex_list(rt, graph);
+  Arcs arcs(rt, ref, offers.slots != nullptr ? 8 : 1);
 
-  start_at(rt, ref, Relax{ref, distances.data(), pending()}, {source, 0});
+  start_at(rt, ref, Relax{ref, distances.data(), {list.ref(), is_listed.data()}}, {source, 0});
   const double least_reach = usual_reach(rt, graph);
   double reach = least_reach;
   for (uint64_t round = 1;; ++round) {
@@ -106,13 +118,29 @@ std::vector<double> sssp(scree::Runtime& rt, const Graph& graph, Vertex source,
     if (least == kUnreachedDistance) return distances.to_host();
     progress("relaxing, round " + std::to_string(round));
 
+    const Relax relax{ref, distances.data(), {list.ref(), is_listed.data()}};
     rt.for_each(count, Choose{candidates.local_data(), distances.data(), least + reach, frontier.ref(),
-                              told.data(), pending()});
-    const uint64_t relaxed =
-        arcs.from(frontier, RelaxArc{ref, told.data()}, Relax{ref, distances.data(), pending()});
+                              told.data(), relax.pending});
+    arcs.leaving(frontier).for_each(RelaxArc{relax, told.data(), offers}, relax);
     // Looking through a long list for little work costs more than relaxing some arcs twice.
-    reach = count > 16 * relaxed ? 2 * reach : least_reach;
+    reach = count > 16 * arcs.local_size() ? 2 * reach : least_reach;
   }
+}
+
+}  // namespace
+
+std::vector<double> sssp(scree::Runtime& rt, const Graph& graph, Vertex source,
+                         const app::Progress& progress) {
+  const Neighbours neighbours(rt, graph.ref());
+  auto offers = rt.buffer<double>(neighbours.size());
+  offers.fill(kUnreachedDistance);
+  return relax_in_rounds(rt, graph, source, {neighbours.slots(), neighbours.vertices(), offers.data()},
+                         progress);
+}
+
+std::vector<double> sssp_by_push(scree::Runtime& rt, const Graph& graph, Vertex source,
+                                 const app::Progress& progress) {
+  return relax_in_rounds(rt, graph, source, {}, progress);
 }
 
 }  // namespace graph

@@ -48,6 +48,9 @@ void read_dimacs(GraphReader& reader) {
   const std::uint64_t arcs = declares ? GraphReader::whole(*start, sizes[3], "the number of arcs") : 0;
 
   reader.text.for_each_line(start->number + (declares ? 1 : 0), kBlanks, [&](const Line& line) {
+    if (Edge edge{};
+        line.text.starts_with("a ") && reader.read_plain(line.text.substr(2), edge, Weight::optional))
+      return reader.graph.edges.push_back(edge);
     const Fields& words = reader.words(line);
     const char kind = kind_of_line(words);
     if (kind == 'c') return;

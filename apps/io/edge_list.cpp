@@ -150,6 +150,9 @@ double EdgeColumns::weight_of(const Line& line) const {
 }
 
 Edge EdgeColumns::parse(const Line& line) {
+  const bool in_usual_order =
+      layout_.from == 0 && layout_.to == 1 && layout_.weight == 2 && !layout_.has_labels;
+  if (Edge edge{}; in_usual_order && reader_.read_plain(line.text, edge, Weight::optional)) return edge;
   reader_.dialect.split(line, fields_);
   if (fields_.size() <= std::max(layout_.from, layout_.to))
     line.refuse("expected two vertices, not ", excerpt(line.text));

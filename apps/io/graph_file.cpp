@@ -37,6 +37,9 @@ bool goes_by(const Format& format, const std::string& name) {
 Format choose_format(GraphReader& reader) {
   const std::string& asked = reader.options.format;
   const std::string extension = extension_of(reader.text.path());
+  const std::vector<std::string> known = graph_formats();
+  if (!asked.empty() && std::count(known.begin(), known.end(), asked) == 0)
+    throw app::BadInput("there is no format of graphs that is named " + excerpt(asked));
   Format chosen = formats().back();
   for (const Format& format : formats()) {
     const Fit fit = asked.empty() ? format.fits(reader) : Fit::no;

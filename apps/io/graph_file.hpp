@@ -1,19 +1,12 @@
 // Reads a graph from a file in any of the usual formats.
 #pragma once
 
-#include <deque>
-
+#include "io/edges.hpp"
 #include "io/shared_text.hpp"
 
 namespace io {
 
 inline constexpr std::uint64_t kMaxVertices = UINT32_MAX;
-
-/// The ends are the file's own ids.
-struct Edge {
-  std::uint64_t from, to;
-  double weight;
-};
 
 /// The vertices of a graph are those that its edges name, and these.
 struct VertexSet {
@@ -23,7 +16,7 @@ struct VertexSet {
 
 struct GraphFile {
   std::string format;
-  std::deque<Edge> edges;  // This PE's share is as it stands in the file.
+  Edges edges;  // This PE's share is as it stands in the file.
   VertexSet vertices;
   bool undirected = false;        // Each edge stands for its reverse too.
   std::uint64_t title_lines = 0;  // So many lines above the data were skipped that are no comments.
@@ -33,6 +26,7 @@ struct GraphFileOptions {
   std::string format;                // If it is empty, the content and the extension decide.
   bool weights_are_lengths = false;  // A negative weight is then refused.
   ReadOptions reading;
+  bool keeps_weights = true;  // They are checked either way.
 };
 
 std::vector<std::string> graph_formats();

@@ -6,6 +6,8 @@
 
 namespace io {
 
+enum class Weight { absent, optional, required };
+
 /// All PEs find the same in `head`, so a reader may refuse one of its lines outside collectively().
 struct GraphReader {
   GraphReader(scree::Runtime& runtime, const std::string& path, const GraphFileOptions& file_options);
@@ -17,6 +19,10 @@ struct GraphReader {
   /// Also refuses an id that the header does not declare.
   std::uint64_t vertex(const Line& line, std::string_view field) const;
   double weight(const Line& line, std::string_view field) const;
+
+  /// Reads what most lines are: two ids and perhaps a weight, in plain digits, with one separator between
+  /// them and nothing else. Returns false for any other text, which the calls above then read or refuse.
+  bool read_plain(std::string_view line, Edge& edge, Weight weight) const;
 
   /// Takes the vertices to be 1 to `count`, as a header of `format` says.
   void declare_vertices(const Line& header, std::string_view count, std::string_view format);

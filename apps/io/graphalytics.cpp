@@ -67,7 +67,8 @@ void read_graphalytics(GraphReader& reader) {
     std::vector<std::uint64_t> ends;
     rt.collectively([&] {
       for (const Line& line : *lines) {
-        const Edge edge = reader.graph.edges.emplace_back(columns.parse(line));
+        const Edge edge = columns.parse(line);
+        reader.graph.edges.push_back(edge);
         ends.insert(ends.end(), {edge.from, edge.to});
       }
     });

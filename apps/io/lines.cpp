@@ -42,17 +42,23 @@ std::size_t end_of_line(std::string_view text, std::size_t from, char separator)
   return std::string_view::npos;
 }
 
+/// Counts in bytes, many of which fit a vector register, where std::count would widen each to 64 bits.
+std::uint64_t count_line_ends(std::string_view text) {
+  constexpr std::size_t kStride = 240;
+  std::uint64_t total = 0;
+  for (std::size_t at = 0; at < text.size(); at += kStride) {
+    std::uint8_t part = 0;
+    for (const char c : text.substr(at, kStride)) part += c == '\n' ? 1 : 0;
+    total += part;
+  }
+  return total;
+}
+
 std::vector<Line> lines_of(std::string_view path, std::string_view text, std::uint64_t first,
                            char separator) {
   std::vector<Line> lines;
-  for (std::size_t from = 0; from < text.size();) {
-    const Line line{path, text.substr(from, end_of_line(text, from, separator) - from), first};
-    if (line.text.size() > kMaxLineBytes)
-      line.refuse("the line, or a quoted field, is longer than ", kMaxLineBytes >> 20, " MiB");
-    lines.push_back(line);
-    first += 1 + (separator == kBlanks ? 0 : std::count(line.text.begin(), line.text.end(), '\n'));
-    from += line.text.size() + 1;
-  }
+  lines.reserve(count_line_ends(text) + 1);
+  for_each_line_of(path, text, first, separator, [&](const Line& line) { lines.push_back(line); });
   return lines;
 }
 

@@ -1,6 +1,8 @@
 // Defines lines of a file, which know where they are from.
 #pragma once
 
+#include <algorithm>
+
 #include "common/failure.hpp"
 
 namespace io {
@@ -31,7 +33,7 @@ struct Line {
   bool is_comment() const;
   /// Whether it has nothing but blanks and separators, which is what a spreadsheet makes of a blank line.
   bool is_empty() const;
-  bool has_content() const { return !is_empty() && !is_comment(); }
+  bool has_content() const { return (!text.empty() && is_digit(text[0])) || (!is_empty() && !is_comment()); }
 };
 
 /// Whether the text starts with what a spreadsheet shows for a formula that failed.
@@ -41,7 +43,24 @@ bool starts_with_spreadsheet_error(std::string_view text);
 /// line goes on through line breaks in quoted fields.
 std::size_t end_of_line(std::string_view text, std::size_t from, char separator);
 
+std::uint64_t count_line_ends(std::string_view text);
+
 /// Cuts `text`, whose first line has the number `first`, as end_of_line() does.
+template <class Visit>
+void for_each_line_of(std::string_view path, std::string_view text, std::uint64_t first, char separator,
+                      const Visit& visit) {
+  const bool has_quotes = separator != kBlanks && text.find('"') != std::string_view::npos;
+  for (std::size_t from = 0; from < text.size();) {
+    const std::size_t end = has_quotes ? end_of_line(text, from, separator) : text.find('\n', from);
+    const Line line{path, text.substr(from, end - from), first};
+    if (line.text.size() > kMaxLineBytes)
+      line.refuse("the line, or a quoted field, is longer than ", kMaxLineBytes >> 20, " MiB");
+    visit(line);
+    first += 1 + (has_quotes ? std::count(line.text.begin(), line.text.end(), '\n') : 0);
+    from += line.text.size() + 1;
+  }
+}
+
 std::vector<Line> lines_of(std::string_view path, std::string_view text, std::uint64_t first, char separator);
 
 }  // namespace io

@@ -74,6 +74,9 @@ void read_matrix_market(GraphReader& reader) {
   const bool weighted = banner.field != "pattern";
   const bool negates_lengths = banner.symmetry == "skew-symmetric" && reader.options.weights_are_lengths;
   reader.text.for_each_line(header->number + 1, kBlanks, [&](const Line& line) {
+    if (Edge edge{};
+        !negates_lengths && reader.read_plain(line.text, edge, weighted ? Weight::required : Weight::absent))
+      return reader.graph.edges.push_back(edge);
     const Fields& words = reader.words(line);
     if (words.size() < (weighted ? 3 : 2))
       line.refuse("expected \"ROW COLUMN", weighted ? " VALUE" : "", "\", not ", excerpt(line.text));

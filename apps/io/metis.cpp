@@ -140,7 +140,8 @@ class MetisReader {
                                                          ", but the METIS header declares ", header_.vertices,
                                                          "; for an edge list, use --format edges");
         }
-        for (; edge < row.edges_end; ++edge) reader_.graph.edges[edge].from = vertex;
+        for (; edge < row.edges_end; ++edge)
+          reader_.graph.edges.set_source(edge, static_cast<std::uint32_t>(vertex));
       }
     });
   }
@@ -149,7 +150,8 @@ class MetisReader {
   void check_edges() const {
     const auto hash = [](std::uint64_t from, std::uint64_t to) { return app::draw(0, from << 32 | to); };
     std::uint64_t loops = 0, imbalance = 0;
-    for (const Edge& edge : reader_.graph.edges) {
+    for (std::size_t i = 0; i < reader_.graph.edges.size(); ++i) {
+      const Edge edge = reader_.graph.edges[i];
       loops += edge.from == edge.to;
       imbalance += hash(edge.from, edge.to) - hash(edge.to, edge.from);
     }

@@ -4,17 +4,16 @@
 
 namespace io {
 
-OutputFile::OutputFile(scree::Runtime& rt, std::string path, const std::vector<std::string>& inputs)
+OutputFile::OutputFile(scree::Runtime& rt, std::string path, const std::vector<std::string>& inputs,
+                       const char* lead)
     : rt_(rt), path_(std::move(path)) {
   rt_.collectively([&] {
-    if (rt_.pe() == 0 && wanted()) prepare(inputs);
+    if (rt_.pe() == 0 && wanted()) prepare(inputs, lead);
   });
 }
 
-void OutputFile::prepare(const std::vector<std::string>& inputs) {
-  const auto refuse = [&](const std::string& cause) {
-    throw app::BadInput("--output " + path_ + ": " + cause);
-  };
+void OutputFile::prepare(const std::vector<std::string>& inputs, const char* lead) {
+  const auto refuse = [&](const std::string& cause) { throw app::BadInput(lead + path_ + ": " + cause); };
   struct stat own {};
   const bool exists = path_ != "-" && stat(path_.c_str(), &own) == 0;
   const auto is_same_as = [&](const std::string& name, int stream) {

@@ -9,8 +9,9 @@ namespace io {
 class OutputFile {
  public:
   /// Collective. Throws BadInput now, before the work, if the path cannot be written or is one of `inputs`.
-  /// An empty path means no output, and "-" standard output.
-  OutputFile(scree::Runtime& rt, std::string path, const std::vector<std::string>& inputs);
+  /// An empty path means no output, and "-" standard output. A refusal has `lead` before the path.
+  OutputFile(scree::Runtime& rt, std::string path, const std::vector<std::string>& inputs,
+             const char* lead = "--output ");
 
   bool wanted() const { return !path_.empty(); }
   /// Only PE 0 knows this.
@@ -28,7 +29,7 @@ class OutputFile {
   void commit();
 
  private:
-  void prepare(const std::vector<std::string>& inputs);
+  void prepare(const std::vector<std::string>& inputs, const char* lead);
   template <class Step>
   void attempt(Step step) {
     try {

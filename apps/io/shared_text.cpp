@@ -48,7 +48,8 @@ void SharedText::read_head() {
          undealt_.size() < 2 * kMaxLineBytes)
     fill(2 * undealt_.size());
   head_ = undealt_.substr(0, stream_ended_ ? std::string::npos : undealt_.find('\n', kHeadBytes));
-  lines_of(path_, head_, 1, kBlanks);  // This refuses an overlong line before all PEs are sent it.
+  // This refuses an overlong line before all PEs are sent it.
+  for_each_line_of(path_, head_, 1, kBlanks, [](const Line& /*line*/) {});
 }
 
 void SharedText::refuse_for_lack_of(std::string_view what) const {
@@ -149,16 +150,18 @@ void SharedText::deal_pieces(char separator) {
   undealt_.erase(0, total);
 }
 
-std::optional<std::vector<Line>> SharedText::next_turn(char separator) {
+std::optional<std::uint64_t> SharedText::next_piece(char separator) {
   options_.progress(app::text("reading ", path_, ", line ", lines_.total() + 1));
   if (file_) read_own_piece(separator);
   if (!file_) deal_pieces(separator);
   if (rt_.all_reduce(piece_.size(), scree::Op::max) == 0) return std::nullopt;
+  return lines_.add(rt_, count_line_ends(piece_)) + 1;
+}
 
-  const std::uint64_t before = lines_.add(rt_, std::count(piece_.begin(), piece_.end(), '\n'));
-  std::vector<Line> lines;
-  rt_.collectively([&] { lines = lines_of(path_, piece_, before + 1, separator); });
-  return lines;
+std::optional<std::vector<Line>> SharedText::next_turn(char separator) {
+  const std::optional<std::uint64_t> top = next_piece(separator);
+  if (!top) return std::nullopt;
+  return rt_.collectively([&] { return lines_of(path_, piece_, *top, separator); });
 }
 
 std::optional<std::vector<Line>> SharedText::next_data(std::uint64_t first, char separator) {
@@ -166,12 +169,6 @@ std::optional<std::vector<Line>> SharedText::next_data(std::uint64_t first, char
   if (lines)
     std::erase_if(*lines, [&](const Line& line) { return line.number < first || !line.has_content(); });
   return lines;
-}
-
-void SharedText::for_each_line(std::uint64_t first, char separator,
-                               const std::function<void(const Line&)>& visit) {
-  while (const auto lines = next_data(first, separator))
-    rt_.collectively([&] { std::for_each(lines->begin(), lines->end(), visit); });
 }
 
 }  // namespace io

@@ -42,9 +42,20 @@ class SharedText {
   /// Collective. Does the same, but keeps only the lines that have content, from line `first` on.
   std::optional<std::vector<Line>> next_data(std::uint64_t first, char separator);
   /// Collective. Calls `visit` for all of those. The file's first refused line ends it on all PEs.
-  void for_each_line(std::uint64_t first, char separator, const std::function<void(const Line&)>& visit);
+  template <class Visit>
+  void for_each_line(std::uint64_t first, char separator, const Visit& visit) {
+    while (const std::optional<std::uint64_t> top = next_piece(separator)) {
+      rt_.collectively([&] {
+        for_each_line_of(path_, piece_, *top, separator, [&](const Line& line) {
+          if (line.number >= first && line.has_content()) visit(line);
+        });
+      });
+    }
+  }
 
  private:
+  /// Collective. Fills `piece_` and returns the number of its first line, or nothing at the end.
+  std::optional<std::uint64_t> next_piece(char separator);
   void read_head();
   void open_on_every_pe();
   void fill(std::size_t bytes);

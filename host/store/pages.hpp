@@ -10,12 +10,16 @@ namespace scree::detail {
 
 class Pages {
  public:
+  enum class Size { small, huge };
+
   Pages() = default;
+  explicit Pages(Size page) : page_(page) {}
   explicit Pages(std::size_t bytes) { grow(bytes); }
   Pages(Pages&& other) noexcept { *this = std::move(other); }
   Pages& operator=(Pages&& other) noexcept {
     std::swap(data_, other.data_);
     std::swap(bytes_, other.bytes_);
+    std::swap(page_, other.page_);
     return *this;
   }
   ~Pages() {
@@ -24,11 +28,13 @@ class Pages {
 
   u8* data() const { return data_; }
 
-  /// This may move the pages. The caller checks that the machine has the memory that it will touch.
+  /// This may move the pages, and may also shrink them. The caller checks that the machine has the memory
+  /// that it will touch.
   void grow(std::size_t bytes) {
     // Random accesses miss the TLB on small pages, and each of those takes a fault of its own.
     constexpr std::size_t kHugePage = 2 << 20;
-    if (bytes >= kHugePage) bytes = (bytes + kHugePage - 1) / kHugePage * kHugePage;
+    const bool huge = page_ == Size::huge && bytes >= kHugePage;
+    if (huge) bytes = (bytes + kHugePage - 1) / kHugePage * kHugePage;
     void* memory = data_ != nullptr ? mremap(data_, bytes_, bytes, MREMAP_MAYMOVE)
                                     : mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -37,12 +43,13 @@ class Pages {
           text("the system refused ", size_text(static_cast<double>(bytes)), " of memory", scarcities()));
     data_ = static_cast<u8*>(memory);
     bytes_ = bytes;
-    if (bytes >= kHugePage) madvise(memory, bytes, MADV_HUGEPAGE);
+    if (huge) madvise(memory, bytes, MADV_HUGEPAGE);
   }
 
  private:
   u8* data_ = nullptr;
   std::size_t bytes_ = 0;
+  Size page_ = Size::huge;
 };
 
 }  // namespace scree::detail

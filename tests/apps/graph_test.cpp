@@ -1,4 +1,6 @@
 // scree-graph as a program. The Results tests run on whichever backend SCREE_BACKEND names.
+#include <random>
+
 #include "tests/apps/program.hpp"
 
 namespace scree::test {
@@ -66,8 +68,36 @@ TEST_F(GraphResults, ColoringIgnoresLoopsAndDirection) {
   EXPECT_NE(colors.at(9007199254740993), colors.at(UINT64_MAX));
 }
 
+TEST_F(GraphResults, TrianglesIgnoreDirectionLoopsAndRepeats) {
+  EXPECT_EQ(verified(2, "scree-graph triangles g").at("triangles"), 1);
+  EXPECT_EQ(output(), lines({"1", "1", "1", "0", "0", "0"}));
+}
+
+TEST_F(GraphResults, LccCountsTheArcsAmongNeighboursInEachDirection) {
+  // Vertex 1 has the neighbours 2, 3 and 4, of which the first two have an arc each way.
+  folder.save("g", "1 2\n3 1\n1 4\n4 1\n2 3\n3 2\n2 2\n");
+  EXPECT_DOUBLE_EQ(verified(3, "scree-graph lcc g").at("mean_lcc").get<double>(), 1. / 3);
+  EXPECT_EQ(
+      output(),
+      "1 3.333333333333333e-01\n2 5.000000000000000e-01\n3 5.000000000000000e-01\n4 0.000000000000000e+00\n");
+  EXPECT_DOUBLE_EQ(verified(2, "scree-graph lcc g --undirected").at("mean_lcc").get<double>(), 7. / 12);
+}
+
+TEST_F(GraphResults, CdlpCountsAMutualNeighbourTwiceAndGivesATieToTheSmallestLabel) {
+  folder.save("g", "5 1\n5 9\n9 5\n7 9\n1 7\n8 8\n");
+  verified(2, "scree-graph cdlp g --iterations 1");
+  EXPECT_EQ(output(), "1 5\n5 9\n7 1\n8 8\n9 5\n");
+  EXPECT_EQ(verified(1, "scree-graph cdlp g --undirected").at("iterations"), 10);
+}
+
+TEST_F(GraphResults, ThePushFormsGiveTheSameValues) {
+  for (const std::string algorithm : {"bfs", "sssp", "pagerank --iterations 2"})
+    EXPECT_EQ(verified(2, "scree-graph " + algorithm + " g --method push").at("method"), "push");
+}
+
 TEST_F(GraphResults, AGeneratedGraphIsTheSameForAnyPesAndLayout) {
-  for (const std::string algorithm : {"bfs", "sssp", "cc", "color", "pagerank --iterations 3"}) {
+  for (const std::string algorithm :
+       {"bfs", "sssp", "cc", "color", "pagerank --iterations 3", "cdlp --iterations 2", "lcc"}) {
     const std::string command = "scree-graph " + algorithm + " --generate kronecker:8";
     const auto alone = verified(1, command);
     const std::string values = output();
@@ -82,7 +112,7 @@ using GraphProgram = ProgramTest;
 
 TEST_F(GraphProgram, ManyPesMayShareOneVertex) {
   folder.save("g", "p sp 1 0\n");
-  for (const std::string algorithm : {"bfs", "sssp", "pagerank", "cc", "color"})
+  for (const std::string algorithm : {"bfs", "sssp", "pagerank", "cc", "color", "cdlp", "lcc", "triangles"})
     EXPECT_EQ(verified(3, "scree-graph " + algorithm + " g").at("vertices"), 1);
 }
 
@@ -96,6 +126,52 @@ TEST_F(GraphProgram, ALongPathIsOneComponent) {
   for (int v = 0; v < 20'000; ++v) path += std::to_string(v + 1) + " " + std::to_string(v) + "\n";
   folder.save("g", path);
   EXPECT_EQ(verified(2, "scree-graph cc g").at("components"), 1);
+}
+
+TEST_F(GraphProgram, ComponentsAreFoundThatOnlyUnsampledArcsJoin) {
+  // Dense clusters with ids all over the range hang together by single arcs in either direction.
+  std::mt19937 random(1);
+  constexpr unsigned kClusters = 40;
+  const auto member = [&](unsigned cluster) {
+    return std::to_string(cluster + kClusters * (random() % (cluster == 7 ? 400 : 20)));
+  };
+  std::string edges;
+  for (unsigned cluster = 0; cluster < kClusters; ++cluster) {
+    for (int k = 0; k < (cluster == 7 ? 8000 : 400); ++k)
+      edges += member(cluster) + " " + member(cluster) + "\n";
+    if (cluster < 30)
+      edges += member(cluster / 2 * 2 + 1) + " " + member(cluster / 2 * 2 + cluster % 2 * 2) + "\n";
+  }
+  folder.save("g", edges);
+  for (const std::string options : {"", " --undirected", " --layout cyclic", " --undirected --layout cyclic"})
+    EXPECT_EQ(verified(3, "scree-graph cc g" + options).at("components"), 10) << options;
+}
+
+TEST_F(GraphProgram, ADeepSearchMayEndInACrowd) {
+  std::string edges;
+  for (int v = 0; v < 38; ++v) edges += std::to_string(v) + " " + std::to_string(v + 1) + "\n";
+  for (int v = 39; v < 500; ++v)
+    edges += "38 " + std::to_string(v) + "\n" + std::to_string(v) + " " + std::to_string(v + 461) + "\n";
+  folder.save("g", edges);
+  EXPECT_EQ(verified(3, "scree-graph bfs g --undirected").at("max_depth"), 40);
+}
+
+TEST_F(GraphProgram, OnlyThePushFormsSendAMessageForEachArc) {
+  for (const std::string algorithm : {"bfs", "sssp", "pagerank --iterations 1"}) {
+    for (const bool pushes : {false, true}) {
+      const Outcome outcome = run("SCREE_STATS=stats scree-run -n 2 scree-graph " + algorithm +
+                                  " --generate kronecker:12 --json" + (pushes ? " --method push" : ""));
+      const double arcs = nlohmann::json::parse(outcome.out).at("arcs");
+      const auto pes = nlohmann::json::parse(folder.read("stats")).at("per_pe");
+      const double sent =
+          pes[0].at("remote_messages").get<double>() + pes[1].at("remote_messages").get<double>();
+      EXPECT_TRUE(pushes ? sent > 0.4 * arcs : sent < 0.1 * arcs)
+          << algorithm << ": " << sent << " of " << arcs;
+    }
+  }
+  const Outcome outcome = run("scree-run -n 2 scree-graph cc --generate kronecker:4 --method push --json");
+  EXPECT_EQ(outcome.err, "scree-graph: cc has no push form, so it runs as with --method auto\n");
+  EXPECT_EQ(nlohmann::json::parse(outcome.out).at("method"), "auto");
 }
 
 TEST_F(GraphProgram, WorksInAPipeline) {

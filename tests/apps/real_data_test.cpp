@@ -31,11 +31,13 @@ TEST_F(RealData, GraphsHaveTheirPublishedSizesAndVerify) {
   const int sizes[] = {1, 2, 5};
   std::size_t turn = 0;
   for (const auto& [name, vertices, arcs, components] : graphs) {
-    for (const std::string algorithm : {"bfs", "sssp", "pagerank", "cc", "color"}) {
+    for (const std::string algorithm :
+         {"bfs", "sssp", "pagerank", "cc", "color", "cdlp", "lcc", "triangles"}) {
       const auto result = verified(sizes[turn++ % 3], "scree-graph " + algorithm + file("graphs/" + name));
       EXPECT_EQ(result.at("vertices"), vertices) << name;
       EXPECT_EQ(result.at("arcs"), arcs) << name;
       EXPECT_TRUE(algorithm != "cc" || result.at("components") == components) << name;
+      EXPECT_TRUE(algorithm != "triangles" || vertices != 36'692 || result.at("triangles") == 727'044);
     }
   }
 }
@@ -44,7 +46,8 @@ TEST_F(RealData, TheGraphalyticsExampleMatchesItsOutputs) {
   const std::string example = "graphs/graphalytics/example-directed";
   for (const auto& [command, suffix] :
        {std::pair("bfs --source 1", "-BFS"), std::pair("sssp --source 1", "-SSSP"),
-        std::pair("pagerank --iterations 2", "-PR"), std::pair("cc", "-WCC")}) {
+        std::pair("pagerank --iterations 2", "-PR"), std::pair("cc", "-WCC"),
+        std::pair("cdlp --iterations 2", "-CDLP"), std::pair("lcc", "-LCC")}) {
     verified(2, std::string("scree-graph ") + command + file(example + ".e"));
     std::istringstream ours(output()), theirs(contents_of(kData + example + suffix));
     int words = 0;

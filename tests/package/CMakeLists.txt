@@ -5,7 +5,7 @@ function(expect_test name label pattern)
   scree_test(${name} ${label} ${CMAKE_CURRENT_SOURCE_DIR}/expect.sh "${pattern}" env ${ARGN})
 endfunction()
 
-# example(NAME PATTERN LAUNCHER...) runs it on three PEs.
+# example(NAME PATTERN LAUNCHER...) runs it on three PEs, with what NAME_arguments holds.
 function(example name pattern)
   add_executable(example_${name} ${PROJECT_SOURCE_DIR}/apps/examples/${name}.cu)
   scree_own_target(example_${name})
@@ -14,7 +14,7 @@ function(example name pattern)
   set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
   add_dependencies(gpu_tests example_${name})
   foreach(backend ${backends})
-    expect_test(example.${name} ${backend} "${pattern}" ${ARGN} -n 3 $<TARGET_FILE:example_${name}>)
+    expect_test(example.${name} ${backend} "${pattern}" ${ARGN} -n 3 $<TARGET_FILE:example_${name}> ${${name}_arguments})
   endforeach()
 endfunction()
 
@@ -28,6 +28,9 @@ example(cg "^the peak is 15.452 after" scree-run)
 example(lambdas "^the squares sum to 20451$" scree-run)
 example(handlers "^70 vertices at depth 4, the deepest at 8$" scree-run)
 example(pipeline "^512 words sum to 1536$" scree-run)
+set(k_core_arguments ${CMAKE_CURRENT_SOURCE_DIR}/kite.csv 3)
+example(k_core "^5 of 8 vertices are in the core$" scree-run)
+target_link_libraries(example_k_core PRIVATE scree::graph)
 if(MPI_FOUND)
   example(with_mpi "^9 greetings$"
     OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe ${MPIEXEC_EXECUTABLE})
@@ -42,7 +45,7 @@ endif()
 
 # Installing takes every program.
 get_property(programs GLOBAL PROPERTY SCREE_PROGRAMS)
-add_dependencies(gpu_tests ${programs} mock_nvml)
+add_dependencies(gpu_tests ${programs} scree_graph mock_nvml)
 
 set(adopt ${CMAKE_CURRENT_SOURCE_DIR}/adopt.sh prefix ${PROJECT_BINARY_DIR} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER})
 scree_test(package cpu ${adopt})

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Gets Scree as a user would, and runs the first example on two PEs: adopt.sh WAY BUILD_DIR [CMAKE_OPTION...]
+# Gets Scree as a user would, and runs an example or two on two PEs: adopt.sh WAY BUILD_DIR [CMAKE_OPTION...]
 #
 #   prefix      installs the build, and moves the prefix
 #   deb         makes the Debian package, and unpacks it; this takes dpkg-dev and file
@@ -25,6 +25,10 @@ use_prefix() {
     -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON "${@:2}" > /dev/null
   cmake --build build --target first
   run_first "$1/bin/scree-run"
+  if [ "$SCREE_BACKEND" = cpu ]; then
+    cmake --build build --target k_core
+    "$here/expect.sh" '^5 of 8 vertices' "$1/bin/scree-run" -n 2 build/k_core "$here/kite.csv" 3
+  fi
   for program in "$1"/bin/*; do "$program" --version; done
   "$1/bin/scree-run" --check
 }

@@ -18,7 +18,8 @@ status=0
 while IFS=: read -r file header; do
   layer_of "$file" && own=$layer
   if [[ $header == scree/* ]]; then
-    [ -e "device/include/$header" ] && header=device/include/$header || header=runtime/include/$header
+    for folder in device apps/graph/library runtime; do [ ! -e "$folder/include/$header" ] || break; done
+    header=$folder/include/$header
   fi
   layer_of "$header"
   [ "$layer" -le "$own" ] || { echo "$file includes $header, which is above it" && status=1; }

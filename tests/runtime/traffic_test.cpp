@@ -20,16 +20,25 @@ class Traffic : public testing::Test {
     std::istringstream files(outcome.out);
     nlohmann::json file;
     files >> file;
+    gpus_.clear();
+    hottest_ = 0;
     pes_ = file.at("per_pe");
     while (!(files >> std::ws).eof()) {
       files >> file;
       gpus_.push_back(file.at("total"));
+      for (const auto& [name, kernel] : file.at("kernels").items()) {
+        if (name.find("_loop<") != std::string::npos)
+          hottest_ = std::max(hottest_, kernel.at("hottest_address_atomics").get<double>() /
+                                            kernel.at("launches").get<double>());
+      }
     }
   }
 
   double counted(const char* key) const { return sum(gpus_, key); }
   double per_message(const char* key) const { return counted(key) / sum(pes_, "remote_messages"); }
   double messages_per_record() const { return sum(pes_, "record_messages") / sum(pes_, "records"); }
+  /// Returns the most atomics that a launch of a loop made on one address, on average.
+  double hottest_in_a_loop() const { return hottest_; }
 
  private:
   static double sum(const nlohmann::json& parts, const char* key) {
@@ -39,6 +48,7 @@ class Traffic : public testing::Test {
   }
 
   nlohmann::json pes_, gpus_;
+  double hottest_ = 0;
 };
 
 TEST_F(Traffic, AnIncrementTakesLittleMoreThanItsOffset) {
@@ -56,6 +66,17 @@ TEST_F(Traffic, AnUpdateTakesLittleMoreThanItsOffsetAndItsValue) {
   EXPECT_LE(per_message("host_write_bytes"), 13);
   EXPECT_LE(per_message("host_write_transactions"), 0.15);
   EXPECT_EQ(counted("host_atomics"), 0);
+}
+
+TEST_F(Traffic, GraphKernelsFillTheirRecordsAndShareNoAddress) {
+  for (const std::string algorithm :
+       {"bfs", "sssp", "pagerank --iterations 1", "cc", "color", "cdlp --iterations 2", "lcc"}) {
+    run("", "scree-graph " + algorithm + " --generate kronecker:11");
+    EXPECT_GE(messages_per_record(), 16) << algorithm;
+    // A PE has about 11,000 arcs, and the greatest hub 800 of them.
+    EXPECT_GT(hottest_in_a_loop(), 0) << algorithm;
+    EXPECT_LT(hottest_in_a_loop(), 1000) << algorithm;
+  }
 }
 
 // Three quarters of a warp's 32 lanes have a message for another PE.

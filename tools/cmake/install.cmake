@@ -1,10 +1,14 @@
-# The library, its headers, the manual, and the package that find_package(scree) reads.
+# The libraries, their headers, the manual, and the package that find_package(scree) reads.
 
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/scree)
 
 install(TARGETS scree scree_device EXPORT scree-targets)
 install(DIRECTORY device/include/ runtime/include/ ${PROJECT_BINARY_DIR}/runtime/include/ TYPE INCLUDE)
+if(SCREE_BUILD_PROGRAMS)
+  install(TARGETS scree_graph EXPORT scree-targets)
+  install(DIRECTORY apps/graph/library/include/ TYPE INCLUDE)
+endif()
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/scree)
 if(PROJECT_IS_TOP_LEVEL)
   install(FILES README.md TYPE DOC)

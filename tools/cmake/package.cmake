@@ -9,7 +9,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++ | c++-compiler, cmake, ibverbs-providers")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS openmpi-bin)
-set(CPACK_PACKAGE_DESCRIPTION "The library with its headers and CMake package, the tools, the apps and the manual.\n")
+set(CPACK_PACKAGE_DESCRIPTION "The libraries with their headers and CMake package, the tools, the apps and the manual.\n")
 
 if(SCREE_CUDA)
   # NVIDIA's packages tell dpkg-shlibdeps nothing, and a toolkit need not come from a package at all.

@@ -73,7 +73,8 @@ TEST_F(IoFuzz, Graphs) {
       const std::string format = below(8) == 0 ? formats[below(formats.size())] : "";
       const io::GraphFile file = io::read_graph(rt, path, {format, true, {.piece_bytes = 1 + below(80)}});
       const std::uint64_t count = file.vertices.count;
-      for (const io::Edge& edge : file.edges) {
+      for (std::size_t i = 0; i < file.edges.size(); ++i) {
+        const io::Edge edge = file.edges[i];
         EXPECT_TRUE(std::isfinite(edge.weight) && edge.weight >= 0);
         EXPECT_TRUE(count == 0 || (edge.from - 1 < count && edge.to - 1 < count));
       }

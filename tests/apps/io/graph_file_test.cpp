@@ -1,6 +1,7 @@
 #include "io/graph_file.hpp"
 
 #include <algorithm>
+#include <random>
 
 #include "tests/apps/io/reader.hpp"
 
@@ -17,7 +18,9 @@ class IoGraph : public ReaderTest {
   std::string read(const std::string& name, const std::string& text, const std::string& format = "") {
     return outcome_of([&] {
       const io::GraphFile file = io::read_graph(rt, save(name, text), {format, lengths, {.piece_bytes = 16}});
-      auto edges = rt.all_gather(std::vector(file.edges.begin(), file.edges.end()));
+      std::vector<io::Edge> edges(file.edges.size());
+      for (std::size_t i = 0; i < edges.size(); ++i) edges[i] = file.edges[i];
+      edges = rt.all_gather(edges);
       std::sort(edges.begin(), edges.end(), [](const io::Edge& a, const io::Edge& b) {
         return std::tie(a.from, a.to, a.weight) < std::tie(b.from, b.to, b.weight);
       });
@@ -52,6 +55,33 @@ TEST_F(IoGraph, EachFormatIsKnownByItsContentHoweverItIsSaved) {
            {"g.graph", "# note\n1\t2\n2\t0\n0\t7\n", "edges 0: 0>7 1>2 2>0"},
            {"g.mtx", "from,to,weight\n1,2,0.5\n2,3,2\n", "edges 0: 1>2*0.5 2>3*2"}}) {
     for (const std::string& saved : as_saved(text)) EXPECT_EQ(read(name, saved), expected) << text;
+  }
+}
+
+TEST_F(IoGraph, PlainLinesReadAsTheyDoWithABlankAtTheirEnd) {
+  // The blank keeps a line from the readers' short way.
+  std::mt19937 random(1);
+  const auto digits = [&](std::size_t most) {
+    std::string number(1 + random() % most, ' ');
+    for (char& digit : number) digit = static_cast<char>('0' + random() % 10);
+    return number;
+  };
+  const char* const endings[] = {"", "", "", "", ".0", ".250", ",5", "e2", "e400", ":", "/", "\xb5"};
+  for (int turn = 0; turn < 240; ++turn) {
+    const std::string starts[] = {"", kBanner + "real general\n999 999 3\n",
+                                  kBanner + "pattern general\n999 999 3\n", "p sp 999 3\n"};
+    const char separator = turn % 4 == 0 ? " \t,;"[random() % 4] : ' ';
+    const std::size_t most = turn % 4 == 0 ? 1 + random() % 21 : 3;
+    std::string lines;
+    for (int k = 0; k < 3; ++k) {
+      lines += (turn % 4 == 3 ? "a " : "") + digits(most) + separator + digits(most);
+      if (random() % 8 != 0) lines += separator + digits(12);
+      lines += std::string(k == 2 ? endings[random() % std::size(endings)] : "") + "\n";
+    }
+    const auto outcome = [&](const std::string& text) {
+      return replaced(read("g", starts[turn % 4] + text, turn % 4 == 0 ? "edges" : ""), " \"", "\"");
+    };
+    EXPECT_EQ(outcome(lines), outcome(replaced(lines, "\n", " \n"))) << lines;
   }
 }
 
