@@ -7,6 +7,11 @@ scree_test(bench cpu $<TARGET_FILE:bench_tests>)
 # Small rings and buffers make the stages wrap, and keep a simulator's queues short.
 scree_test(bench cuda GPUSIM_SEED=8 SCREE_QUEUE_SIZE=8K SCREE_BUFFER_SIZE=4K $<TARGET_FILE:bench_tests> --gtest_filter=Measures.*:-*Collectives*)
 
+find_program(python3 python3 NO_CACHE)
+if(python3 AND NOT SCREE_SANITIZE)
+  scree_test(compare-apps cpu ${python3} ${CMAKE_CURRENT_SOURCE_DIR}/compare_apps_test.py)
+endif()
+
 if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT SCREE_SANITIZE)
   test_program(proxy_cost INTERNAL proxy_cost.cpp)
   target_link_libraries(proxy_cost PRIVATE scree_bench_runs)

@@ -203,7 +203,7 @@ TEST_F(Compare, NamesWhatIsMissingOrWrong) {
         {". pes", "rm scree-histogram;", "scree-histogram is not a program"},
         {". pes", "WRONG=3", "3 wrong words"},
         {". pes", "echo 'exit 7' >> scree-run;", "ended with status 7"},
-        {". pes", "echo '#!/bin/sh' > scree-run;", "printed no rate"},
+        {". pes", "echo '#!/bin/sh' > scree-run;", "printed no result"},
         {". pes --turns 0", "", "at least 1"},
         {". pes nan", "", "a positive number"}}) {
     const Outcome outcome = compare(arguments, before);

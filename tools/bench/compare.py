@@ -163,7 +163,7 @@ def last_match(pattern: str, output: str, program: str) -> str:
     """Finds a result among the warnings that UCX and MPI print beside it."""
     matches: list[str] = re.findall(pattern, output, re.MULTILINE)
     if not matches:
-        raise NoResult(f"{program} printed no rate")
+        raise NoResult(f"{program} printed no result")
     return matches[-1]
 
 

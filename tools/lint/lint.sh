@@ -17,7 +17,8 @@ install_python_tools
 ruff=(--quiet --no-cache --config tools/lint/ruff.toml)
 files '*.py' | xargs -0 -r .venv/bin/ruff check "${ruff[@]}"
 files '*.py' | xargs -0 -r .venv/bin/ruff format --diff "${ruff[@]}"
-files '*.py' ':!tests/' | xargs -0 -r .venv/bin/mypy --strict --no-error-summary --cache-dir "$build/mypy"
+mypy=(--strict --no-error-summary --config-file tools/lint/mypy.ini --cache-dir "$build/mypy")
+files '*.py' ':!tests/' | xargs -0 -r .venv/bin/mypy "${mypy[@]}"
 tools/lint/docs.sh
 
 # Most of clang-tidy's time goes into the system's headers, so each target is read as one file. Without CUDA, the

@@ -1,0 +1,1 @@
+"""The parts of compare_apps.py. Only graphs, genomes and clusters need packages from PyPI."""
