@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 namespace io {
 namespace {
@@ -23,28 +24,46 @@ constexpr std::array<Base, 256> kMeanings = [] {
   return meanings;
 }();
 
+/// Turns letters into bases in place, and returns whether all were A, C, G or T. Bits 1 to 3 tell those apart in
+/// either case, so the loop needs no table, and the compiler can use vectors.
+bool convert_plain_letters(std::span<Base> letters) {
+  Base strays = 0;
+  for (Base& letter : letters) {
+    const Base lower = letter | 0x20;
+    strays |= std::min(std::min<Base>(lower ^ 'a', lower ^ 'c'), std::min<Base>(lower ^ 'g', lower ^ 't'));
+    letter = (letter >> 1 ^ letter >> 2) & 3;
+  }
+  return strays == 0;
+}
+
 }  // namespace
 
-bool SequenceFile::read(std::vector<Base>& bases) {
-  std::string block;
-  if (!stream_.read(block)) {
-    finish();
-    return false;
-  }
-  for (std::string_view rest = block; !rest.empty();) {
-    const std::size_t end = std::min(rest.find('\n'), rest.size());
-    const std::string_view text = trimmed(rest.substr(0, end));
-    if (!text.empty()) take(text, bases);
-    if (end == rest.size()) break;
-    rest.remove_prefix(end + 1);
+SequenceParser::SequenceParser(std::string path, Seam seam, std::uint64_t line)
+    : path_(std::move(path)),
+      part_(seam == Seam::before_record ? Part::between : Part::fasta_bases),
+      has_earlier_sequences_(true),
+      line_started_(seam == Seam::within_fasta_line),
+      line_(line) {}
+
+void SequenceParser::parse(std::string_view text, std::vector<Base>& bases) {
+  while (!text.empty()) {
+    const std::size_t end = std::min(text.find('\n'), text.size());
+    const std::string_view line = trimmed(text.substr(0, end));
+    if (!line.empty()) take(line, bases);
+    if (end == text.size()) break;
+    text.remove_prefix(end + 1);
     ++line_;
     line_started_ = false;
   }
-  return true;
+}
+
+bool SequenceParser::is_at(Seam seam) const {
+  if (seam == Seam::within_fasta_line) return part_ == Part::fasta_bases && line_started_ && !skips_line_;
+  return !line_started_ && (part_ == Part::fasta_bases) == (seam == Seam::before_fasta_line) && !is_within_read();
 }
 
 /// Takes a line, or as much of it as a block has.
-void SequenceFile::take(std::string_view text, std::vector<Base>& bases) {
+void SequenceParser::take(std::string_view text, std::vector<Base>& bases) {
   if (!std::exchange(line_started_, true)) start_line(text[0], bases);
   if (skips_line_) return;
   if (part_ == Part::qualities) {
@@ -54,7 +73,7 @@ void SequenceFile::take(std::string_view text, std::vector<Base>& bases) {
   }
 }
 
-void SequenceFile::start_line(char first, std::vector<Base>& bases) {
+void SequenceParser::start_line(char first, std::vector<Base>& bases) {
   // Qualities may start with any character, so only their number shows where they end.
   if (part_ == Part::qualities && record_qualities_ == record_letters_) part_ = Part::between;
   const bool may_start_record = part_ == Part::between || part_ == Part::fasta_bases;
@@ -76,8 +95,19 @@ void SequenceFile::start_line(char first, std::vector<Base>& bases) {
   }
 }
 
-void SequenceFile::take_bases(std::string_view text, std::vector<Base>& bases) {
+void SequenceParser::take_bases(std::string_view text, std::vector<Base>& bases) {
   const std::size_t before = bases.size();
+  const auto* letters = reinterpret_cast<const Base*>(text.data());
+  bases.insert(bases.end(), letters, letters + text.size());
+  if (!convert_plain_letters(std::span(bases).subspan(before))) {
+    bases.resize(before);
+    take_any_bases(text, bases);
+  }
+  record_letters_ += bases.size() - before;
+  letters_ += bases.size() - before;
+}
+
+void SequenceParser::take_any_bases(std::string_view text, std::vector<Base>& bases) const {
   for (const char& letter : text) {
     const Base base = kMeanings[static_cast<unsigned char>(letter)];
     if (base == kForeign) {
@@ -86,20 +116,31 @@ void SequenceFile::take_bases(std::string_view text, std::vector<Base>& bases) {
     }
     if (base != kSpacing) bases.push_back(base);
   }
-  record_letters_ += bases.size() - before;
-  letters_ += bases.size() - before;
 }
 
-void SequenceFile::take_qualities(std::string_view text) {
+void SequenceParser::take_qualities(std::string_view text) {
   record_qualities_ += text.size();
   if (record_qualities_ > record_letters_)
     at(record_line_).refuse("the read has ", record_letters_, " bases, but not as many qualities");
 }
 
-void SequenceFile::finish() const {
-  if (sequences_ == 0) throw app::BadInput(path_ + ": the file has no sequences");
-  if (part_ == Part::fastq_bases || (part_ == Part::qualities && record_qualities_ < record_letters_))
-    at(record_line_).refuse("the file ends in the middle of this read");
+bool SequenceParser::is_within_read() const {
+  return part_ == Part::fastq_bases || (part_ == Part::qualities && record_qualities_ < record_letters_);
+}
+
+void SequenceParser::finish() const {
+  if (sequences_ == 0 && !has_earlier_sequences_) throw app::BadInput(path_ + ": the file has no sequences");
+  if (is_within_read()) at(record_line_).refuse("the file ends in the middle of this read");
+}
+
+bool SequenceFile::read(std::vector<Base>& bases) {
+  std::string block;
+  if (!stream_.read(block)) {
+    finish();
+    return false;
+  }
+  parse(block, bases);
+  return true;
 }
 
 }  // namespace io

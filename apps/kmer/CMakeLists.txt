@@ -1,1 +1,1 @@
-data_app(kmer KERNELS counts.cu paths.cu HOST contigs.cpp main.cpp serial.cpp)
+data_app(kmer KERNELS counts.cu links.cu paths.cu segments.cu HOST contigs.cpp main.cpp serial.cpp)

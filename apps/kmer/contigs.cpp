@@ -1,60 +1,51 @@
 #include "kmer/contigs.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "common/ordering.hpp"
-#include "kmer/paths.hpp"
 
 namespace kmer {
 namespace {
 
-/// Collective. Puts the k-mers of all PEs in order, and each one's index in `numbers`.
-scree::Array<Kmer> number_kmers(scree::Runtime& rt, std::vector<Entry> entries, KmerMap& numbers) {
-  std::vector<Kmer> own(entries.size());
-  std::transform(entries.begin(), entries.end(), own.begin(), std::mem_fn(&Entry::key));
-  const app::Ranking ranking = app::rank_keys(rt, own);
-  for (size_t i = 0; i < entries.size(); ++i) entries[i].value = ranking.ranks[i];
-  numbers = map_of(rt, entries);
-
-  auto kmers = rt.array<Kmer>(ranking.distinct, scree::Layout::cyclic());
-  app::scatter(rt, kmers, ranking.ranks, own);
-  return kmers;
+/// Appends the last bases of a piece's nodes, from `begin` steps before its end until `end` steps before it.
+void append(std::string& letters, const Piece& piece, unsigned begin, unsigned end) {
+  while (begin-- > end) letters += io::kBaseLetters[piece.bases[begin]];
 }
 
 }  // namespace
 
-Contigs::Contigs(scree::Runtime& rt, std::vector<Entry> entries, unsigned k, const app::Progress& progress)
+template <class Kmer>
+Contigs::Contigs(scree::Runtime& rt, Counts<Kmer> counts, unsigned k, const app::Progress& progress)
     : rt_(rt), k_(k) {
-  scree::Array<Kmer> kmers;
-  std::vector<Place> places;
-  {
-    progress("numbering k-mers");
-    KmerMap numbers;
-    kmers = number_kmers(rt, std::move(entries), numbers);
-    places = find_places(rt, kmers, numbers, k, progress);
-  }
-
-  // Each path is there twice, once for each strand. The one with the smaller start is kept.
-  steps_.reserve(kmers.local_size());
-  for (const Kmer kmer : kmers.local_to_host()) {
-    const Place &forward = places[2 * steps_.size()], &reverse = places[2 * steps_.size() + 1];
-    steps_.push_back(forward.start < reverse.start
-                         ? Step{forward.start, forward.steps, kmer}
-                         : Step{reverse.start, reverse.steps, Strands::of(kmer, k).reverse});
-  }
-  std::sort(steps_.begin(), steps_.end());
+  progress("linking k-mers");
+  Graph<Kmer> graph = link_kmers(rt, std::move(counts), k);
+  progress("walking paths");
+  const Segments segments = cut_into_segments(rt, std::move(graph));
+  pieces_ = place_segments(rt, segments, progress);
+  std::sort(pieces_.begin(), pieces_.end());
 }
+
+template Contigs::Contigs(scree::Runtime&, Counts<uint64_t>, unsigned, const app::Progress&);
+template Contigs::Contigs(scree::Runtime&, Counts<Wide>, unsigned, const app::Progress&);
 
 void Contigs::for_each_on_first(const std::function<void(const Contig&)>& visit) const {
   Contig contig;
+  std::string closing;  // The first piece of a cycle has these bases before the start, so they come last.
   const auto finish_contig = [&] {
+    contig.letters += closing;
     if (!contig.letters.empty()) visit(contig);
+    closing.clear();
   };
-  app::merge_on_first(rt_, steps_, [&](const Step& step) {
-    if (step.steps != 0) {
-      contig.letters += io::kBaseLetters[step.kmer.base(0)];
-      return;
-    }
+  app::merge_on_first(rt_, pieces_, [&](const Piece& piece) {
+    if (piece.steps >= piece.bases.size()) return append(contig.letters, piece, piece.bases.size(), 0);
     finish_contig();
-    contig = {letters_of(step.kmer, k_), step.start >= Place::kOnCycle};
+    const auto start = Strands<Wide>::of(piece.start.canonical(), k_);
+    contig.circular = piece.start.is_on_cycle();
+    contig.letters.resize(k_);
+    spell(piece.start.is_flipped() ? start.reverse : start.forward, k_, contig.letters.data());
+    append(contig.letters, piece, piece.steps, 0);
+    append(closing, piece, piece.bases.size(), piece.steps + 1);
   });
   rt_.collectively(finish_contig);
 }

@@ -1,9 +1,12 @@
 // scree-kmer counts the k-mers of sequence files, and writes them or the contigs that they make.
+#include <charconv>
+
 #include "common/app.hpp"
 #include "common/ordering.hpp"
 #include "io/output_file.hpp"
 #include "io/shared_sequences.hpp"
 #include "kmer/serial.hpp"
+#include "kmer/sorting.hpp"
 
 namespace kmer {
 namespace {
@@ -38,18 +41,19 @@ uint64_t n50_of(std::vector<uint64_t> lengths, uint64_t total) {
   return 0;
 }
 
+template <class Kmer>
 class Job {
  public:
   Job(scree::Runtime& rt, const app::Program& program, const Options& options)
       : rt_(rt), program_(program), options_(options) {}
 
   app::Result run() {
-    std::vector<Entry> entries = count();
-    if (program_.verify()) result_.errors = serial_.count_wrong(entries);
+    Counts<Kmer> counts = count();
+    if (program_.verify()) result_.errors = serial_.count_wrong(sorted(counts));
     if (options_.command == "count") {
-      write_counts(entries);
+      write_counts(counts);
     } else {
-      assemble(std::move(entries));
+      assemble(std::move(counts));
     }
     if (result_.errors == 0) output_.commit();
     result_.stdout_taken = output_.is_stdout();
@@ -59,46 +63,55 @@ class Job {
  private:
   bool writes() const { return output_.wanted() && result_.errors == 0; }
 
-  /// Returns this PE's k-mers that occur often enough, ascending.
-  std::vector<Entry> count() {
-    io::SharedSequences input(rt_, options_.files, k_, {progress_});
-    KmerMap counts = rt_.map<Kmer, uint64_t>();
+  Counts<Kmer> count() {
+    // A GPU needs more bases in a turn to have work for its threads.
+    const size_t piece_bytes = rt_.backend() == scree::Backend::cuda ? 16 << 20 : 1 << 20;
+    io::SharedSequences input(rt_, options_.files, k_, {progress_, piece_bytes});
+    Counter<Kmer> counter(rt_, k_);
     double load_seconds = 0;
     for (std::optional<std::vector<Base>> bases;;) {
       load_seconds += app::timed(rt_, [&] { bases = input.next_turn(); });
       if (!bases) break;
-      result_.seconds += app::timed(rt_, [&] { count_kmers(rt_, counts, *bases, k_); });
+      result_.seconds += app::timed(rt_, [&] { counter.add(*bases); });
       if (program_.verify()) serial_.count(*bases);
     }
 
-    program_.progress("sorting k-mers");
-    std::vector<Entry> entries = rt_.collectively([&] { return counts.local_to_host(); });
-    uint64_t total = 0;
-    for (const Entry& entry : entries) total += entry.value;
-    std::erase_if(entries, [&](const Entry& entry) { return entry.value < options_.least_count; });
-    if (output_.wanted() || program_.verify() || options_.command == "contigs")
-      std::sort(entries.begin(), entries.end());
+    program_.progress("counting k-mers");
+    const bool lists = output_.wanted() || program_.verify() || options_.command == "contigs";
+    Counts<Kmer> counts;
+    result_.seconds += app::timed(rt_, [&] { counts = counter.finish(options_.least_count, lists); });
     result_.figures = {{"k", options_.k},
                        {"sequences", input.sequences()},
                        {"bases", input.letters()},
-                       {"kmers", rt_.all_reduce(total, scree::Op::sum)},
-                       {"distinct_kmers", rt_.all_reduce(counts.local_size(), scree::Op::sum)},
-                       {"kept_kmers", rt_.all_reduce(entries.size(), scree::Op::sum)},
+                       {"kmers", rt_.all_reduce(counts.occurrences, scree::Op::sum)},
+                       {"distinct_kmers", rt_.all_reduce(counts.distinct, scree::Op::sum)},
+                       {"kept_kmers", rt_.all_reduce(counts.kept, scree::Op::sum)},
                        {"load_seconds", load_seconds}};
-    return entries;
+    return counts;
   }
 
-  void write_counts(const std::vector<Entry>& entries) {
+  std::vector<Entry<Kmer>> sorted(const Counts<Kmer>& counts) const {
+    program_.progress("sorting k-mers");
+    return rt_.collectively([&] { return sorted_entries(counts, k_); });
+  }
+
+  void write_counts(const Counts<Kmer>& counts) {
     if (!writes()) return;
+    const std::vector<Entry<Kmer>> entries = sorted(counts);
     program_.progress("writing");
-    app::merge_on_first(rt_, entries, [&](const Entry& entry) {
-      output_.write_pair(letters_of(entry.key, k_), std::to_string(entry.value));
+    app::merge_on_first(rt_, entries, [&](const Entry<Kmer>& entry) {
+      char line[kMaxK + sizeof " 18446744073709551615"];
+      spell(entry.kmer, k_, line);
+      line[k_] = ' ';
+      char* end = std::to_chars(line + k_ + 1, std::end(line) - 1, entry.count).ptr;
+      *end++ = '\n';
+      output_.write({line, end});
     });
   }
 
-  void assemble(std::vector<Entry> entries) {
+  void assemble(Counts<Kmer> counts) {
     std::optional<Contigs> contigs;
-    result_.seconds += app::timed(rt_, [&] { contigs.emplace(rt_, std::move(entries), k_, progress_); });
+    result_.seconds += app::timed(rt_, [&] { contigs.emplace(rt_, std::move(counts), k_, progress_); });
     if (program_.verify()) result_.errors += serial_.count_wrong(*contigs);
 
     program_.progress("spelling contigs");
@@ -109,8 +122,10 @@ class Job {
       total += lengths.back();
       longest = std::max(longest, lengths.back());
       if (!writes()) return;
-      output_.write(app::text(">contig_", lengths.size(), " length=", lengths.back(),
-                              contig.circular ? " circular=true\n" : "\n", contig.letters, '\n'));
+      output_.write(">contig_" + std::to_string(lengths.size()) + " length=" + std::to_string(lengths.back()) +
+                    (contig.circular ? " circular=true\n" : "\n"));
+      output_.write(contig.letters);
+      output_.write("\n");
     });
     result_.figures.insert(result_.figures.end(), {{"contigs", lengths.size()},
                                                    {"contig_bases", total},
@@ -134,9 +149,12 @@ class Job {
 
 int main(int argc, char** argv) {
   app::Program program("scree-kmer",
-                       "Counts the k-mers of DNA sequences in a hash table that is spread over the PEs, and "
+                       "Counts the k-mers of DNA sequences in hash tables that are spread over the PEs, and "
                        "assembles contigs from them.");
   kmer::Options options;
   options.add_to(program);
-  return program.main(argc, argv, [&](scree::Runtime& rt) { return kmer::Job(rt, program, options).run(); });
+  return program.main(argc, argv, [&](scree::Runtime& rt) {
+    return options.k <= kmer::kBasesIn<std::uint64_t> ? kmer::Job<std::uint64_t>(rt, program, options).run()
+                                                      : kmer::Job<kmer::Wide>(rt, program, options).run();
+  });
 }

@@ -38,17 +38,21 @@ uint64_t SerialCounts::kept() const {
                        [&](const auto& entry) { return entry.second >= least_count_; });
 }
 
-uint64_t SerialCounts::count_wrong(const std::vector<Entry>& entries) const {
+template <class Kmer>
+uint64_t SerialCounts::count_wrong(const std::vector<Entry<Kmer>>& entries) const {
   uint64_t seen = 0, right = 0;
   std::string previous;
-  app::merge_on_first(rt_, entries, [&](const Entry& entry) {
-    const std::string letters = letters_of(entry.key, k_);
+  app::merge_on_first(rt_, entries, [&](const Entry<Kmer>& entry) {
+    const std::string letters = letters_of(entry.kmer, k_);
     ++seen;
-    right += letters > previous && counts_.contains(letters) && count_of(letters) == entry.value;
+    right += letters > previous && counts_.contains(letters) && count_of(letters) == entry.count;
     previous = letters;
   });
   return rt_.broadcast(std::max(seen, kept()) - right, 0);
 }
+
+template uint64_t SerialCounts::count_wrong(const std::vector<Entry<uint64_t>>&) const;
+template uint64_t SerialCounts::count_wrong(const std::vector<Entry<Wide>>&) const;
 
 std::vector<std::string> SerialCounts::successors(const std::string& kmer) const {
   std::vector<std::string> found;

@@ -16,7 +16,8 @@ class SerialCounts {
   void count(const std::vector<Base>& bases);
 
   /// Counts the k-mers that are missing, extra or miscounted.
-  uint64_t count_wrong(const std::vector<Entry>& entries) const;
+  template <class Kmer>
+  uint64_t count_wrong(const std::vector<Entry<Kmer>>& entries) const;
   /// The k-mers that are not in exactly one contig, the branches that contigs pass, and the ends that could
   /// go on.
   uint64_t count_wrong(const Contigs& contigs) const;
