@@ -22,7 +22,8 @@ Contigs::Contigs(scree::Runtime& rt, Counts<Kmer> counts, unsigned k, const app:
   Graph<Kmer> graph = link_kmers(rt, std::move(counts), k);
   progress("walking paths");
   const Segments segments = cut_into_segments(rt, std::move(graph));
-  pieces_ = place_segments(rt, segments, progress);
+  progress("joining segments");
+  pieces_ = place_segments(rt, segments);
   std::sort(pieces_.begin(), pieces_.end());
 }
 

@@ -3,7 +3,6 @@
 
 #include <vector>
 
-#include "common/progress.hpp"
 #include "kmer/segments.hpp"
 
 namespace kmer {
@@ -21,6 +20,6 @@ struct Piece {
 
 /// Collective. Each path is there twice, once for each strand. Returns this PE's pieces of the one with the
 /// smaller start, in no order.
-std::vector<Piece> place_segments(scree::Runtime& rt, const Segments& cut, const app::Progress& progress);
+std::vector<Piece> place_segments(scree::Runtime& rt, const Segments& cut);
 
 }  // namespace kmer

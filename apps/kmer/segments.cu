@@ -10,12 +10,6 @@ namespace {
 
 constexpr uint64_t kNoNode = ~uint64_t{0};
 
-/// One node in 2^`rarity` is in the sample. The second product breaks up the pattern that the first leaves.
-SCREE_FN bool is_sampled(uint64_t node, unsigned rarity) {
-  const uint64_t mixed = (node + 1) * 0x9e3779b97f4a7c15;
-  return (mixed ^ mixed >> 32) * 0xbf58476d1ce4e5b9 <= ~uint64_t{0} >> rarity;
-}
-
 /// This is the Source of a Selection of the nodes from which walks set out.
 struct Origins {
   scree::ArrayRef<uint64_t> nodes;
@@ -110,7 +104,8 @@ struct Describe {
     }
     segments[i] = segment;
     nodes.local_data()[j] = places.global_index(i);
-    places.local_data()[i] = {Start::at(least, least_is_flipped, !starts_path), steps, trail.bases.size(),
+    places.local_data()[i] = {Start::at(least, least_is_flipped, !starts_path), steps,
+ starts_path ? Place::kSettled : trail.bases.size(),
                               places.global_index(i)};
   }
 };

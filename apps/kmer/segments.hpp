@@ -5,6 +5,13 @@
 
 namespace kmer {
 
+/// Picks one number in 2^`rarity`, and those of a rarer sample are among them. The second product breaks up the
+/// pattern that the first leaves.
+SCREE_FN inline bool is_sampled(uint64_t number, unsigned rarity) {
+  const uint64_t mixed = (number + 1) * 0x9e3779b97f4a7c15;
+  return rarity < 64 && (mixed ^ mixed >> 32) * 0xbf58476d1ce4e5b9 <= ~uint64_t{0} >> rarity;
+}
+
 /// This names a node at which a contig may start. Names are in the order of the contigs: paths before cycles,
 /// then by the canonical k-mer, and then by the strand.
 struct Start {
@@ -22,10 +29,14 @@ struct Start {
 /// Says where a segment lies, by what it has seen of the nodes up to its last. Until those include the start of
 /// a path, it takes the least of them for the start of a cycle.
 struct Place {
+  static constexpr uint64_t kSettled = 0;
+
   Start start;
   uint64_t steps;   // The segment's last node lies so far from the start.
-  uint64_t seen;    // It has seen so many nodes.
-  uint64_t behind;  // This segment comes before those, or else it has the start of the path.
+  uint64_t seen;    // It has seen so many nodes. This is kSettled once it is sure of the start.
+  uint64_t behind;  // This segment comes before those. Once a path is settled, this is its first.
+
+  SCREE_FN bool is_settled() const { return seen == kSettled; }
 };
 
 struct Segment {

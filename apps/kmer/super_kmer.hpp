@@ -20,13 +20,16 @@ struct SuperKmer {
   uint64_t bin : kBinBits;
 };
 
-/// Sends each super-k-mer to the bag of its PE. A lane takes kWindows windows, and finds all its cuts before it
-/// sends, so that its warp sends together.
+/// Sends each super-k-mer to the bag of its PE. A lane takes kWindows windows, and sends once in each pass of its
+/// last loop, so that its warp sends together.
 template <class Kmer>
 struct SendSuperKmers {
   static constexpr unsigned kWindows = 256, kMostBases = kWindows + kMaxK - 1;
+
+  /// Every CPU has a vector instruction for the lesser of two floats, but not for that of two integers.
+  using Hash = float;
   /// This is less than any hash, so it is the minimizer of each window that has an unknown base.
-  static constexpr uint32_t kUnknown = 0;
+  static constexpr int kUnknown = -1;
 
   scree::BagRef<SuperKmer<Kmer>> bag;
   const Base* bases;
@@ -35,25 +38,18 @@ struct SendSuperKmers {
 
   SCREE_FN void operator()(scree::Context<>& ctx, size_t lane) const {
     const size_t first = lane * kWindows;
-    const unsigned n = windows - first < kWindows ? windows - first : kWindows;
+    const unsigned n = windows - first < kWindows ? windows - first : kWindows, m = minimizer_length();
     uint64_t words[kMostBases];
-    uint32_t hashes[kMostBases];
-    read(bases + first, n + k - 1, words, hashes);
-    uint32_t* minimizers = hashes + minimizer_length() - 1;
-    take_minima(minimizers, n, k - minimizer_length() + 1);
+    Hash hashes[kMostBases];
+    read(bases + first, n + k - 1, m, words, hashes);
+    Hash* minimizers = hashes + m - 1;
+    take_minima(minimizers, n, k - m + 1);
 
-    std::uint16_t ends[kWindows];
-    unsigned cuts = 0;
-    for (unsigned j = 1; j < n; ++j) {
-      ends[cuts] = j;
-      cuts += minimizers[j] != minimizers[j - 1] ? 1 : 0;
-    }
-    ends[cuts] = n;
-
-    for (unsigned begin = 0, cut = 0; begin < n;) {
-      const unsigned most = begin + SuperKmer<Kmer>::kMostKmers, end = most < ends[cut] ? most : ends[cut++];
-      if (minimizers[begin] != kUnknown) send(ctx, minimizers[begin], words + begin + k - 1, end - begin);
-      begin = end;
+    for (unsigned begin = 0, end = 0; begin < n; begin = end) {
+      const unsigned most = n - begin < SuperKmer<Kmer>::kMostKmers ? n : begin + SuperKmer<Kmer>::kMostKmers;
+      const int minimizer = static_cast<int>(minimizers[begin]);
+      for (++end; end < most && minimizers[end] == minimizers[begin];) ++end;
+      if (minimizer != kUnknown) send(ctx, minimizer, words + begin + k - 1, end - begin);
     }
   }
 
@@ -61,33 +57,31 @@ struct SendSuperKmers {
   /// A shorter minimizer makes fewer messages, and a longer one spreads them more evenly.
   SCREE_FN unsigned minimizer_length() const { return k < 9 ? k : k < 27 ? 9 : k < 45 ? k / 3 + 1 : 15; }
 
-  /// Notes for each base the 32 that end in it, and the hash of the candidate for a minimizer that does.
-  SCREE_FN void read(const Base* from, unsigned n, uint64_t* words, uint32_t* hashes) const {
-    const unsigned m = minimizer_length();
+  /// Notes for each base the 32 that end in it, and the hash of the `m` that do.
+  SCREE_FN static void read(const Base* from, size_t n, unsigned m, uint64_t* words, Hash* hashes) {
+    // The constant keeps AAA..., which is common, from having the least hash of all.
+    constexpr uint32_t kSalt = 0x6a09e667;
+    const uint32_t mask = last_bases(~uint64_t{0}, m), first_place = mask / 4 + 1;
     uint64_t word = 0;
     uint32_t reverse = 0;
-    for (unsigned j = 0, known_from = 0; j < n; ++j) {
+    for (size_t j = 0, known_from = 0; j < n; ++j) {
       known_from = from[j] == io::kNoBase ? j + m : known_from;
-      words[j] = word = word << 2 | (from[j] & 3);
-      reverse = reverse >> 2 | (~from[j] & 3U) << 2 * (m - 1);
-      const auto forward = static_cast<uint32_t>(last_bases(word, m));
-      // The constant keeps AAA..., which is common, from having the least hash of all.
-      const uint32_t hash = ((forward < reverse ? forward : reverse) ^ 0x6a09e667) * 0x9e3779b1;
-      hashes[j] = j < known_from ? kUnknown : hash | 1;
+      const uint32_t base = from[j] & 3;
+      words[j] = word = 4 * word + base;
+      reverse = reverse / 4 + (3 - base) * first_place;
+      // A product is the same for both strands.
+      const uint32_t hash = ((static_cast<uint32_t>(word) & mask) ^ kSalt) * (reverse ^ kSalt);
+      hashes[j] = static_cast<Hash>(j < known_from ? kUnknown : static_cast<int>(hash >> 2));
     }
   }
 
-  /// Replaces each of `n` values by the least of the `width` from it on. Such a window is the end of one block
-  /// of `width` values and the start of the next, so two passes over each block suffice.
-  SCREE_FN static void take_minima(uint32_t* values, unsigned n, unsigned width) {
-    for (unsigned block = 0; block < n; block += width) {
-      uint32_t least = ~0U;
-      for (unsigned j = block + width; j-- > block;) values[j] = least = values[j] < least ? values[j] : least;
-      least = ~0U;
-      for (unsigned j = block + 1, end = block + width < n ? block + width : n; j < end; ++j) {
-        least = values[j + width - 1] < least ? values[j + width - 1] : least;
-        values[j] = values[j] < least ? values[j] : least;
-      }
+  /// Replaces each of `n` values by the least of the `width` from it on. Each pass doubles what one covers.
+  SCREE_FN static void take_minima(Hash* values, size_t n, size_t width) {
+    for (size_t covered = 1; covered < width;) {
+      const size_t step = covered < width - covered ? covered : width - covered;
+      covered += step;
+      for (size_t j = 0; j < n + width - covered; ++j)
+        values[j] = values[j] < values[j + step] ? values[j] : values[j + step];
     }
   }
 
