@@ -24,8 +24,8 @@ constexpr std::array<Base, 256> kMeanings = [] {
   return meanings;
 }();
 
-/// Turns letters into bases in place, and returns whether all were A, C, G or T. Bits 1 to 3 tell those apart in
-/// either case, so the loop needs no table, and the compiler can use vectors.
+/// Turns letters into bases in place, and returns whether all were A, C, G or T. Bits 1 to 3 tell those apart
+/// in either case, so the loop needs no table, and the compiler can use vectors.
 bool convert_plain_letters(std::span<Base> letters) {
   Base strays = 0;
   for (Base& letter : letters) {
@@ -59,7 +59,8 @@ void SequenceParser::parse(std::string_view text, std::vector<Base>& bases) {
 
 bool SequenceParser::is_at(Seam seam) const {
   if (seam == Seam::within_fasta_line) return part_ == Part::fasta_bases && line_started_ && !skips_line_;
-  return !line_started_ && (part_ == Part::fasta_bases) == (seam == Seam::before_fasta_line) && !is_within_read();
+  return !line_started_ && (part_ == Part::fasta_bases) == (seam == Seam::before_fasta_line) &&
+         !is_within_read();
 }
 
 /// Takes a line, or as much of it as a block has.

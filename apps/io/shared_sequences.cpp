@@ -19,8 +19,8 @@ bool is_plain_text(scree::Runtime& rt, const std::string& path, int reader) {
   return rt.broadcast(plain, reader);
 }
 
-/// Returns the start of the first line but one that looks like the name of a FASTQ read of four lines, or npos.
-/// Qualities may start with @ too, but then the second line after them has bases.
+/// Returns the start of the first line but one that looks like the name of a FASTQ read of four lines, or
+/// npos. Qualities may start with @ too, but then the second line after them has bases.
 std::size_t find_read(std::string_view text) {
   constexpr std::size_t kNone = std::string_view::npos;
   for (std::size_t name = 0; (name = text.find("\n@", name)) != kNone;) {
@@ -33,9 +33,9 @@ std::size_t find_read(std::string_view text) {
 
 }  // namespace
 
-/// Only the text before a line can tell for sure what that line is. So the PEs guess at seams, parse from one to
-/// the next, and check that each has arrived where the next set out. If one has not, or has met an error, the
-/// turn does not count, and one PE parses the rest of the file.
+/// Only the text before a line can tell for sure what that line is. So the PEs guess at seams, parse from one
+/// to the next, and check that each has arrived where the next set out. If one has not, or has met an error,
+/// the turn does not count, and one PE parses the rest of the file.
 class SharedSequences::SplitFile {
  public:
   /// Collective.
@@ -54,7 +54,8 @@ class SharedSequences::SplitFile {
 
   bool has_ended() const { return has_sequences_ && next_.offset == input_.size; }
 
-  /// Collective. Returns this PE's bases after the overlap before them, or nothing if the turn does not count.
+  /// Collective. Returns this PE's bases after the overlap before them, or nothing if the turn does not
+  /// count.
   std::optional<std::vector<Base>> next_turn(std::size_t piece_bytes, std::uint64_t& sequences,
                                              std::uint64_t& letters) {
     std::vector<Base> bases;
@@ -125,22 +126,28 @@ class SharedSequences::SplitFile {
   }
 
   Report parse_own_piece(std::size_t piece_bytes, std::vector<Base>& bases) const {
-    const std::uint64_t bytes = std::min<std::uint64_t>(piece_bytes, (input_.size - next_.offset) / rt_.n_pes() + 1);
+    const std::uint64_t bytes =
+        std::min<std::uint64_t>(piece_bytes, (input_.size - next_.offset) / rt_.n_pes() + 1);
     const Cut begin = rt_.pe() == 0 ? next_ : cut_after(next_.offset + bytes * rt_.pe());
     const Cut end = cut_after(next_.offset + bytes * (rt_.pe() + 1));
     std::string text = read(begin.offset, end.offset - begin.offset);
     unify_line_ends(text);
 
     const bool is_first = rt_.pe() == 0 && !has_sequences_;
-    SequenceParser parser = is_first ? SequenceParser(input_.path) : SequenceParser(input_.path, begin.seam, 1);
+    SequenceParser parser =
+        is_first ? SequenceParser(input_.path) : SequenceParser(input_.path, begin.seam, 1);
     bases.reserve(overlap_ + text.size() + 1);
     parser.parse(text, bases);
     if (end.offset == input_.size) parser.finish();
-    const bool arrived = (end.offset == input_.size || parser.is_at(end.seam)) && (!is_first || parser.sequences() != 0);
-    return {arrived, end, parser.line() - 1, parser.sequences(), parser.letters(), std::min(overlap_, bases.size())};
+    const bool arrived =
+        (end.offset == input_.size || parser.is_at(end.seam)) && (!is_first || parser.sequences() != 0);
+    return {arrived,           end,
+            parser.line() - 1, parser.sequences(),
+            parser.letters(),  std::min(overlap_, bases.size())};
   }
 
-  /// An error may come from a wrong guess, and its line is not known here. The reader will meet a real one again.
+  /// An error may come from a wrong guess, and its line is not known here. The reader will meet a real one
+  /// again.
   Report try_own_piece(std::size_t piece_bytes, std::vector<Base>& bases) const {
     try {
       return parse_own_piece(piece_bytes, bases);

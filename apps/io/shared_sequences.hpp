@@ -12,8 +12,8 @@
 
 namespace io {
 
-/// Each PE parses its own parts of a plain file that all of them can see. Any other file is read by one PE, which
-/// deals its bases out to all of them, so that several files are unzipped and parsed at once.
+/// Each PE parses its own parts of a plain file that all of them can see. Any other file is read by one PE,
+/// which deals its bases out to all of them, so that several files are unzipped and parsed at once.
 class SharedSequences {
  public:
   /// Collective. Every window of `window` bases in a sequence will be whole in exactly one piece.
@@ -34,8 +34,8 @@ class SharedSequences {
   class SplitFile;
   struct Input {
     std::string path;
-    int reader;               // This PE deals out what the PEs cannot parse for themselves.
-    std::uint64_t size;       // This is 0 unless they can try to.
+    int reader;          // This PE deals out what the PEs cannot parse for themselves.
+    std::uint64_t size;  // This is 0 unless they can try to.
   };
 
   void open_next();

@@ -83,14 +83,16 @@ template <class Kmer>
 void Counter<Kmer>::add(const std::vector<Base>& bases) {
   const size_t windows = bases.size() - std::min<size_t>(bases.size(), k_ - 1);
   const size_t run_size = limits_.run_bytes / sizeof(SuperKmer<Kmer>);
-  // A bag would grow by itself. But a GPU's is much faster with room, and a refusal here does not fail the job.
+  // A bag would grow by itself. But a GPU's is much faster with room, and a refusal here does not fail the
+  // job.
   const size_t most_new = rt_.all_reduce(windows, scree::Op::sum) / rt_.n_pes();
   const auto own = rt_.collectively([&] {
     arrivals_.reserve(std::bit_ceil(arrivals_.local_size() + most_new));
     return rt_.buffer(bases);
   });
   using Send = SendSuperKmers<Kmer>;
-  rt_.for_each((windows + Send::kWindows - 1) / Send::kWindows, Send{arrivals_.ref(), own.data(), windows, k_});
+  rt_.for_each((windows + Send::kWindows - 1) / Send::kWindows,
+               Send{arrivals_.ref(), own.data(), windows, k_});
 
   // The PEs do their local work in the same turn, since each would otherwise wait for all the others'.
   const auto anywhere = [&](bool condition) { return rt_.all_reduce(int{condition}, scree::Op::max) != 0; };

@@ -1,5 +1,5 @@
-// Counts k-mers in two steps. The PEs send super-k-mers to their owners, which sort them into bins. Then each PE
-// counts bin after bin in a small table. A table of all its k-mers would miss the cache for each one.
+// Counts k-mers in two steps. The PEs send super-k-mers to their owners, which sort them into bins. Then each
+// PE counts bin after bin in a small table. A table of all its k-mers would miss the cache for each one.
 #pragma once
 
 #include <vector>
@@ -27,8 +27,8 @@ struct Counts {
 struct CounterLimits {
   /// So many bytes of super-k-mers are sorted into bins together.
   size_t run_bytes = 8 << 20;
-  /// Super-k-mers are counted early if they outgrow both this and the counts, so that memory follows the number
-  /// of different k-mers and not the length of the input.
+  /// Super-k-mers are counted early if they outgrow both this and the counts, so that memory follows the
+  /// number of different k-mers and not the length of the input.
   size_t waiting_bytes = 256 << 20;
   /// The table has at most so many slots, until the different k-mers of a part need more.
   size_t table_slots = 1 << 16;

@@ -1,5 +1,5 @@
-// Defines strings of bases in integers. A `Kmer` is a uint64_t for k up to 32, and a Wide beyond. A base takes
-// two bits, and the last is lowest, so that the order of k-mers is that of the alphabet.
+// Defines strings of bases in integers. A `Kmer` is a uint64_t for k up to 32, and a Wide beyond. A base
+// takes two bits, and the last is lowest, so that the order of k-mers is that of the alphabet.
 #pragma once
 
 #include <string>
@@ -34,7 +34,9 @@ SCREE_FN inline uint64_t reversed_bases(uint64_t word) {
   word = (word & 0x0000ffff0000ffff) << 16 | (word >> 16 & 0x0000ffff0000ffff);
   return word << 32 | word >> 32;
 }
-SCREE_FN inline Wide reversed_bases(Wide word) { return {reversed_bases(word.low), reversed_bases(word.high)}; }
+SCREE_FN inline Wide reversed_bases(Wide word) {
+  return {reversed_bases(word.low), reversed_bases(word.high)};
+}
 
 /// This is a k-mer as it is read, and as the other strand of the DNA has it.
 template <class Kmer>

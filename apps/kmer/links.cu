@@ -1,7 +1,7 @@
-// Nodes meet at junctions: the k - 1 bases with which they start, on either strand. A junction's word in a map
-// counts the nodes on each of its two sides, and sums their numbers. If each side has one node, either finds the
-// other by subtracting itself. That takes two messages for each node, where asking for its four possible
-// neighbours would take more, and a search for each.
+// Nodes meet at junctions: the k - 1 bases with which they start, on either strand. A junction's word in a
+// map counts the nodes on each of its two sides, and sums their numbers. If each side has one node, either
+// finds the other by subtracting itself. That takes two messages for each node, where asking for its four
+// possible neighbours would take more, and a search for each.
 #include "kmer/links.hpp"
 
 namespace kmer {
@@ -59,7 +59,8 @@ struct Link {
     uint64_t* own = nodes.local_data() + 2 * i;
     const uint64_t node = nodes.global_index(2 * i);
     const uint64_t forward = look_back(node, own[0]), reverse = look_back(node + 1, own[1]);
-    own[0] = forward | (reverse == Node::kStartsPath ? Node::kEndsPath : 0) | last_base(kmers[i] >> 2 * (k - 1));
+    own[0] =
+        forward | (reverse == Node::kStartsPath ? Node::kEndsPath : 0) | last_base(kmers[i] >> 2 * (k - 1));
     own[1] = reverse | (forward == Node::kStartsPath ? Node::kEndsPath : 0) | last_base(~kmers[i]);
   }
 };

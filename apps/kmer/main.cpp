@@ -122,8 +122,8 @@ class Job {
       total += lengths.back();
       longest = std::max(longest, lengths.back());
       if (!writes()) return;
-      output_.write(">contig_" + std::to_string(lengths.size()) + " length=" + std::to_string(lengths.back()) +
-                    (contig.circular ? " circular=true\n" : "\n"));
+      output_.write(">contig_" + std::to_string(lengths.size()) + " length=" +
+                    std::to_string(lengths.back()) + (contig.circular ? " circular=true\n" : "\n"));
       output_.write(contig.letters);
       output_.write("\n");
     });

@@ -1,7 +1,7 @@
-// A segment leaps by adding what the one behind it has seen to what it has seen itself. If all leapt until they
-// had found their starts, n segments would send n log n messages. Instead each leaps only until it has reached
-// one of a sample. The sample is settled in the same way, and then one more leap settles the rest. That takes
-// about four leaps for each segment, however long its path.
+// A segment leaps by adding what the one behind it has seen to what it has seen itself. If all leapt until
+// they had found their starts, n segments would send n log n messages. Instead each leaps only until it has
+// reached one of a sample. The sample is settled in the same way, and then one more leap settles the rest.
+// That takes about four leaps for each segment, however long its path.
 #include "kmer/paths.hpp"
 
 #include "kmer/selection.hpp"
@@ -116,8 +116,9 @@ class Settler {
   bool anywhere(const Indices& indices) { return rt_.all_reduce(indices.size(), scree::Op::max) != 0; }
 
   Indices select(const uint64_t* among, size_t n, unsigned rarity, unsigned next_rarity) {
-    return rt_.collectively(
-        [&] { return Selection(rt_, n, Unsettled{among, places_.ref(), rarity, next_rarity}).items(); });
+    return rt_.collectively([&] {
+      return Selection(rt_, n, Unsettled{among, places_.ref(), rarity, next_rarity}).items();
+    });
   }
 
   void leap(const Indices& leapers) {
@@ -147,8 +148,9 @@ std::vector<Piece> place_segments(scree::Runtime& rt, const Segments& cut) {
   const auto chosen = rt.collectively([&] { return rt.buffer<uint32_t>(n); });
   rt.for_each(n, ChooseStrand{segments, places, choices.ref()});
   rt.for_each(n, FetchChoice{places, choices.ref(), chosen.data()});
-  return rt.collectively(
-      [&] { return Selection(rt, n, ChosenPieces{segments, places, chosen.data()}).items().to_host(); });
+  return rt.collectively([&] {
+    return Selection(rt, n, ChosenPieces{segments, places, chosen.data()}).items().to_host();
+  });
 }
 
 }  // namespace kmer

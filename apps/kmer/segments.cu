@@ -1,6 +1,6 @@
-// Walking a path from end to end would take a message for each of its nodes, one after another. Instead a random
-// sample of the nodes all walk at once, each back to the next, as in Helman and JaJa's list ranking. Every node
-// is visited once, and the longest walk grows only with the logarithm of their number.
+// Walking a path from end to end would take a message for each of its nodes, one after another. Instead a
+// random sample of the nodes all walk at once, each back to the next, as in Helman and JaJa's list ranking.
+// Every node is visited once, and the longest walk grows only with the logarithm of their number.
 #include "kmer/segments.hpp"
 
 #include "kmer/selection.hpp"
@@ -105,8 +105,7 @@ struct Describe {
     segments[i] = segment;
     nodes.local_data()[j] = places.global_index(i);
     places.local_data()[i] = {Start::at(least, least_is_flipped, !starts_path), steps,
- starts_path ? Place::kSettled : trail.bases.size(),
-                              places.global_index(i)};
+                              starts_path ? Place::kSettled : trail.bases.size(), places.global_index(i)};
   }
 };
 
@@ -143,8 +142,8 @@ Segments cut_into_segments(scree::Runtime& rt, Graph<Kmer> graph) {
   const scree::Bag<Trail> trails = walk_all(rt, graph.nodes, 2 * graph.kmers.size());
   const size_t n = trails.local_size();
   Segments cut{rt.collectively([&] { return rt.buffer<Segment>(n); }), padded_array<Place>(rt, n)};
-  rt.local_for(n, Describe<Kmer>{trails.local_data(), graph.kmers.data(), graph.nodes.ref(), cut.segments.data(),
-                                 cut.places.ref(), graph.k});
+  rt.local_for(n, Describe<Kmer>{trails.local_data(), graph.kmers.data(), graph.nodes.ref(),
+                                 cut.segments.data(), cut.places.ref(), graph.k});
   rt.for_each(n, FetchSegmentBehind{trails.local_data(), graph.nodes.ref(), cut.places.local_data()});
   return cut;
 }

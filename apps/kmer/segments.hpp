@@ -5,8 +5,8 @@
 
 namespace kmer {
 
-/// Picks one number in 2^`rarity`, and those of a rarer sample are among them. The second product breaks up the
-/// pattern that the first leaves.
+/// Picks one number in 2^`rarity`, and those of a rarer sample are among them. The second product breaks up
+/// the pattern that the first leaves.
 SCREE_FN inline bool is_sampled(uint64_t number, unsigned rarity) {
   const uint64_t mixed = (number + 1) * 0x9e3779b97f4a7c15;
   return rarity < 64 && (mixed ^ mixed >> 32) * 0xbf58476d1ce4e5b9 <= ~uint64_t{0} >> rarity;
@@ -26,8 +26,8 @@ struct Start {
   SCREE_FN bool operator<(const Start& other) const { return name < other.name; }
 };
 
-/// Says where a segment lies, by what it has seen of the nodes up to its last. Until those include the start of
-/// a path, it takes the least of them for the start of a cycle.
+/// Says where a segment lies, by what it has seen of the nodes up to its last. Until those include the start
+/// of a path, it takes the least of them for the start of a cycle.
 struct Place {
   static constexpr uint64_t kSettled = 0;
 
@@ -40,8 +40,9 @@ struct Place {
 };
 
 struct Segment {
-  Start mirror;  // If the segment ends a path, the other strand starts here. If not, this is before all starts.
-  Bases bases;   // Each node has its last base here, from the last node back.
+  Start
+      mirror;  // If the segment ends a path, the other strand starts here. If not, this is before all starts.
+  Bases bases;  // Each node has its last base here, from the last node back.
 };
 
 /// Both have an element for each of this PE's segments, and `places` may have more.

@@ -34,13 +34,14 @@ struct EntriesInParts {
   }
 };
 
-/// Copies entries to `to` in the order of the highest few of their lowest `bits` bits, and sorts each group that
-/// agrees in those. The higher bits are the same in all.
+/// Copies entries to `to` in the order of the highest few of their lowest `bits` bits, and sorts each group
+/// that agrees in those. The higher bits are the same in all.
 template <class Kmer, class Entries>
 void radix_sort(const Entries& from, unsigned bits, std::span<Entry<Kmer>> to) {
   // More groups than this would not all stay in the cache while they fill.
   constexpr unsigned kMostDigitBits = 12;
-  const unsigned digit_bits = std::min({bits, kMostDigitBits, static_cast<unsigned>(std::bit_width(to.size()))});
+  const unsigned digit_bits =
+      std::min({bits, kMostDigitBits, static_cast<unsigned>(std::bit_width(to.size()))});
   const unsigned rest = bits - digit_bits;
   std::vector<size_t> ends(size_t{1} << digit_bits);
   const auto digit_of = [&](const Entry<Kmer>& entry) {

@@ -1,6 +1,6 @@
 // Cuts sequences into super-k-mers, as the KMC 2 counter does. A k-mer's minimizer is the least hash of the
-// shorter strings in it, on either strand. It names the k-mer's PE, and a bin there. Neighbouring k-mers mostly
-// have the same minimizer, so about ten of them travel in one message, which has each base once.
+// shorter strings in it, on either strand. It names the k-mer's PE, and a bin there. Neighbouring k-mers
+// mostly have the same minimizer, so about ten of them travel in one message, which has each base once.
 #pragma once
 
 #include "kmer/kmer.hpp"
@@ -20,8 +20,8 @@ struct SuperKmer {
   uint64_t bin : kBinBits;
 };
 
-/// Sends each super-k-mer to the bag of its PE. A lane takes kWindows windows, and sends once in each pass of its
-/// last loop, so that its warp sends together.
+/// Sends each super-k-mer to the bag of its PE. A lane takes kWindows windows, and sends once in each pass of
+/// its last loop, so that its warp sends together.
 template <class Kmer>
 struct SendSuperKmers {
   static constexpr unsigned kWindows = 256, kMostBases = kWindows + kMaxK - 1;
@@ -88,12 +88,13 @@ struct SendSuperKmers {
   /// `words[0]` ends in the last base of the first k-mer.
   SCREE_FN void send(scree::Context<>& ctx, uint32_t minimizer, const uint64_t* words, unsigned kmers) const {
     Kmer first = words[0];
-    if constexpr (kBasesIn<Kmer> > 32) first.high = words[-32];
+    if constexpr (kBasesIn < Kmer >> 32) first.high = words[-32];
     // Minimizers are small numbers, so they are hashed again.
     const uint64_t place = (minimizer * 0x9e3779b97f4a7c15 >> 32) * ctx.n_pes();
-    ctx.push(bag, static_cast<int>(place >> 32),
-             SuperKmer<Kmer>{last_bases(first, k), last_bases(words[kmers - 1], SuperKmer<Kmer>::kMostKmers - 1),
-                             kmers, place >> (32 - kBinBits) & (kBins - 1)});
+    ctx.push(
+        bag, static_cast<int>(place >> 32),
+        SuperKmer<Kmer>{last_bases(first, k), last_bases(words[kmers - 1], SuperKmer<Kmer>::kMostKmers - 1),
+                        kmers, place >> (32 - kBinBits) & (kBins - 1)});
   }
 };
 

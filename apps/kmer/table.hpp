@@ -1,13 +1,13 @@
-// Defines the hash table in which a PE counts one part of its k-mers after another. Unlike a scree::Map it takes
-// no messages, and so can be small enough to stay in the cache.
+// Defines the hash table in which a PE counts one part of its k-mers after another. Unlike a scree::Map it
+// takes no messages, and so can be small enough to stay in the cache.
 #pragma once
 
 #include "kmer/counts.hpp"
 
 namespace kmer {
 
-/// A slot holds a code for its k-mer, in which no word is 0, so that threads can claim the words one by one. A
-/// canonical k-mer is never all T, and a Wide has a bit to spare for each word.
+/// A slot holds a code for its k-mer, in which no word is 0, so that threads can claim the words one by one.
+/// A canonical k-mer is never all T, and a Wide has a bit to spare for each word.
 SCREE_FN inline uint64_t encoded(uint64_t kmer) { return ~kmer; }
 SCREE_FN inline uint64_t decoded(uint64_t code) { return ~code; }
 SCREE_FN inline Wide encoded(Wide kmer) { return ~(kmer << 1); }

@@ -20,7 +20,9 @@ struct Wide {
   SCREE_FN explicit operator uint64_t() const { return low; }
 
   SCREE_FN bool operator==(Wide other) const { return high == other.high && low == other.low; }
-  SCREE_FN bool operator<(Wide other) const { return high != other.high ? high < other.high : low < other.low; }
+  SCREE_FN bool operator<(Wide other) const {
+    return high != other.high ? high < other.high : low < other.low;
+  }
 
   SCREE_FN Wide operator~() const { return {~high, ~low}; }
   SCREE_FN Wide operator|(Wide other) const { return {high | other.high, low | other.low}; }

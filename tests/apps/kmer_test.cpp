@@ -1,10 +1,13 @@
 // scree-kmer as a program. The Results tests run on whichever backend SCREE_BACKEND names.
 #include <sys/resource.h>
 
+#include <map>
 #include <random>
+#include <set>
 
 #include "common/failure.hpp"
 #include "kmer/counts.hpp"
+#include "kmer/sorting.hpp"
 #include "tests/apps/program.hpp"
 
 namespace scree::test {
@@ -67,7 +70,88 @@ TEST_F(KmerResults, ACycleIsOneContig) {
   }
 }
 
+/// Counts turns of bases with limits so small that every turn is counted at once, in a table that is too
+/// small.
+template <class Kmer>
+std::map<std::string, std::uint64_t> counted_in_little_room(const std::vector<std::string>& turns,
+                                                            unsigned k) {
+  Runtime rt;
+  kmer::Counter<Kmer> counter(rt, k, {.run_bytes = 1, .waiting_bytes = 1, .table_slots = 1});
+  for (const std::string& turn : turns) {
+    std::vector<io::Base> bases;
+    for (const char letter : turn) bases.push_back(std::string_view("ACGTN").find(letter));
+    counter.add(bases);
+  }
+  std::map<std::string, std::uint64_t> counts;
+  for (const auto& entry : kmer::sorted_entries(counter.finish(1, true), k))
+    counts[kmer::letters_of(entry.kmer, k)] = entry.count;
+  return counts;
+}
+
+TEST_F(KmerResults, CountsSurviveEarlyCountingAndAFullTable) {
+  // The k-mers around a motif mostly have their minimizer in it, so hundreds fall into one bin.
+  std::string crowd;
+  for (unsigned seed = 0; seed < 60; ++seed)
+    crowd += random_bases(12, 100 + seed) + random_bases(25, 9) + random_bases(12, 200 + seed) + "N";
+  const std::vector<std::string> turns = {crowd, std::string(300, 'T'), "",
+                                          other_strand(crowd.substr(0, 49))};
+  for (const unsigned k : {32, 33}) {
+    std::map<std::string, std::uint64_t> expected;
+    for (const std::string& turn : turns) {
+      for (std::size_t at = 0; at + k <= turn.size(); ++at) {
+        if (turn.find('N', at) >= at + k) ++expected[either(turn.substr(at, k))];
+      }
+    }
+    EXPECT_EQ(k <= 32 ? counted_in_little_room<std::uint64_t>(turns, k)
+                      : counted_in_little_room<kmer::Wide>(turns, k),
+              expected);
+  }
+}
+
 using KmerProgram = KmerResults;
+
+TEST_F(KmerProgram, ALongPathIsOneContigOnAnyNumberOfPes) {
+  const std::string path = random_bases(20'000, 10);
+  folder.save("s", ">1\n" + path + "\n");
+  for (const auto& [n_pes, k] : {std::pair{1, 32}, {2, 63}, {3, 31}, {5, 33}}) {
+    verified(n_pes, "scree-kmer contigs s -k " + std::to_string(k));
+    EXPECT_EQ(contigs(), std::set({either(path)})) << k;
+  }
+}
+
+TEST_F(KmerProgram, CyclesOfAnyLengthStartAtTheirLeastKmerAndComeInItsOrder) {
+  // Most of the short ones have no node in the first sample, and the longest has several levels of segments.
+  std::vector<std::string> rings = {"AC", "AAG", random_bases(5000, 11)};
+  for (unsigned length = 10; length < 70; ++length) rings.push_back(random_bases(length, 300 + length));
+  for (const auto& [n_pes, k] : {std::pair{1, 40U}, {2, 25U}, {5, 32U}}) {
+    std::string text;
+    std::set<std::string> spelt;
+    for (const std::string& ring : rings) {
+      std::string coil = ring, least = "Z";
+      while (coil.size() < 2 * ring.size() + k) coil += ring;
+      text += ">\n" + coil + "\n";
+      for (const std::string& strand : {coil, other_strand(coil)}) {
+        for (std::size_t at = 0; at < ring.size(); ++at) {
+          if (strand.compare(at, k, least) < 0) least = strand.substr(at, ring.size() + k - 1);
+        }
+      }
+      spelt.insert(least);
+    }
+    std::string expected;
+    for (int number = 0; const std::string& letters : spelt)
+      expected +=
+          app::text(">contig_", ++number, " length=", letters.size(), " circular=true\n", letters, '\n');
+    folder.save("s", text);
+    verified(n_pes, "scree-kmer contigs s -k " + std::to_string(k));
+    EXPECT_EQ(output(), expected) << k;
+  }
+}
+
+TEST_F(KmerProgram, APathIsSpeltFromItsLesserEndAndStopsAtAPalindrome) {
+  folder.save("s", ">1\nTTGACGTCAA\n>2\nTAGGGC\n");
+  verified(2, "scree-kmer contigs s -k 4");
+  EXPECT_EQ(output(), ">contig_1 length=7\nACGTCAA\n>contig_2 length=6\nTAGGGC\n");
+}
 
 TEST_F(KmerProgram, TangledGraphsAgreeWithASerialRunOnAnyNumberOfPes) {
   // Short k-mers make branches, palindromes and hairpins by chance. The rest of the file has them by design.
@@ -83,8 +167,8 @@ TEST_F(KmerProgram, TangledGraphsAgreeWithASerialRunOnAnyNumberOfPes) {
   }
 }
 
-TEST_F(KmerProgram, TheTableGrowsAndKeepsItsCounts) {
-  // More bases than one turn takes, with a stretch that comes both before and after the table has grown.
+TEST_F(KmerProgram, CountsAddUpAcrossTurns) {
+  // More bases than one turn takes, with a stretch that comes in both the first turn and the last.
   const std::string marker = random_bases(40, 7);
   folder.save("s", ">1\n" + marker + "N" + random_bases(1'700'000, 8) + "N" + marker + "\n");
   const Outcome outcome = run("scree-kmer count s -k 40 --min-count 2 --output - --json");
@@ -115,16 +199,14 @@ TEST_F(KmerProgram, RefusesOnce) {
 
 TEST_F(KmerProgram, BasesThatDoNotFitAreAFailureThatAllPesShare) {
   Runtime rt;
-  auto counts = rt.map<kmer::Kmer, std::uint64_t>();
+  kmer::Counter<std::uint64_t> counter(rt, 3);
   const std::vector<kmer::Base> bases(2 << 20, io::kNoBase);
-  // The map grows now, so that the next call allocates only for its bases. Those fit in no memory that is
-  // free.
-  counts.reserve(bases.size());
+  // The bag that takes these bases fits in no memory that is free.
   rlimit before{};
   getrlimit(RLIMIT_DATA, &before);
   const rlimit none{1, before.rlim_max};
   setrlimit(RLIMIT_DATA, &none);
-  EXPECT_THROW(kmer::count_kmers(rt, counts, bases, 3), SharedInputError);
+  EXPECT_THROW(counter.add(bases), SharedInputError);
   setrlimit(RLIMIT_DATA, &before);
 }
 
