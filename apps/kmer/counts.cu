@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <utility>
 
 #include "kmer/selection.hpp"
@@ -76,6 +77,9 @@ Counter<Kmer>::Counter(scree::Runtime& rt, unsigned k, const CounterLimits& limi
       arrivals_(rt.bag<SuperKmer<Kmer>>()),
       waiting_kmers_(kBins / bins_per_part_) {
   limits_.table_slots *= bins_per_part_;
+  // Short k-mers are so few that their super-k-mers need not wait for long to outgrow any counts.
+  const double most_counts = std::ldexp(sizeof(Entry<Kmer>), 2 * static_cast<int>(k) - 1) / rt.n_pes();
+  limits_.waiting_bytes = static_cast<size_t>(std::min<double>(limits.waiting_bytes, most_counts));
   counts_.parts.resize(waiting_kmers_.size());
 }
 
@@ -92,7 +96,7 @@ void Counter<Kmer>::add(const std::vector<Base>& bases) {
   });
   using Send = SendSuperKmers<Kmer>;
   rt_.for_each((windows + Send::kWindows - 1) / Send::kWindows,
-               Send{arrivals_.ref(), own.data(), windows, k_});
+               Send{arrivals_.ref(), own.data(), windows, k_, minimizer_length(k_, rt_.n_pes())});
 
   // The PEs do their local work in the same turn, since each would otherwise wait for all the others'.
   const auto anywhere = [&](bool condition) { return rt_.all_reduce(int{condition}, scree::Op::max) != 0; };

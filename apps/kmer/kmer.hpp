@@ -2,6 +2,8 @@
 // takes two bits, and the last is lowest, so that the order of k-mers is that of the alphabet.
 #pragma once
 
+#include <array>
+#include <cstring>
 #include <string>
 
 #include "io/base.hpp"
@@ -76,6 +78,12 @@ class Bases {
 /// Writes `k` letters from `to` on.
 template <class Kmer>
 void spell(Kmer kmer, unsigned k, char* to) {
+  static constexpr auto kFours = [] {
+    std::array<char, 4 * 256> fours{};
+    for (unsigned i = 0; i < fours.size(); ++i) fours[i] = io::kBaseLetters[i / 4 >> 2 * (3 - i % 4) & 3];
+    return fours;
+  }();
+  for (; k >= 4; k -= 4, kmer = kmer >> 8) std::memcpy(to + k - 4, &kFours[4 * (static_cast<uint64_t>(kmer) & 255)], 4);
   for (; k-- > 0; kmer = kmer >> 2) to[k] = io::kBaseLetters[last_base(kmer)];
 }
 

@@ -3,6 +3,9 @@
 // mostly have the same minimizer, so about ten of them travel in one message, which has each base once.
 #pragma once
 
+#include <algorithm>
+#include <bit>
+
 #include "kmer/kmer.hpp"
 
 namespace kmer {
@@ -20,6 +23,12 @@ struct SuperKmer {
   uint64_t bin : kBinBits;
 };
 
+/// A shorter minimizer makes fewer messages, and a longer one spreads them more evenly over the PEs and bins.
+inline unsigned minimizer_length(unsigned k, unsigned n_pes) {
+  const unsigned for_balance = (k < 16 ? 7 : 9) + static_cast<unsigned>(std::bit_width(n_pes) - 1) / 2;
+  return std::min({k, 15U, std::max(k / 3 + 1, for_balance)});
+}
+
 /// Sends each super-k-mer to the bag of its PE. A lane takes kWindows windows, and sends once in each pass of
 /// its last loop, so that its warp sends together.
 template <class Kmer>
@@ -34,14 +43,14 @@ struct SendSuperKmers {
   scree::BagRef<SuperKmer<Kmer>> bag;
   const Base* bases;
   size_t windows;
-  unsigned k;
+  unsigned k, m;  // A minimizer has `m` bases.
 
   SCREE_FN void operator()(scree::Context<>& ctx, size_t lane) const {
     const size_t first = lane * kWindows;
-    const unsigned n = windows - first < kWindows ? windows - first : kWindows, m = minimizer_length();
+    const unsigned n = windows - first < kWindows ? windows - first : kWindows;
     uint64_t words[kMostBases];
     Hash hashes[kMostBases];
-    read(bases + first, n + k - 1, m, words, hashes);
+    read(bases + first, n + k - 1, words, hashes);
     Hash* minimizers = hashes + m - 1;
     take_minima(minimizers, n, k - m + 1);
 
@@ -54,11 +63,8 @@ struct SendSuperKmers {
   }
 
  private:
-  /// A shorter minimizer makes fewer messages, and a longer one spreads them more evenly.
-  SCREE_FN unsigned minimizer_length() const { return k < 9 ? k : k < 27 ? 9 : k < 45 ? k / 3 + 1 : 15; }
-
   /// Notes for each base the 32 that end in it, and the hash of the `m` that do.
-  SCREE_FN static void read(const Base* from, size_t n, unsigned m, uint64_t* words, Hash* hashes) {
+  SCREE_FN void read(const Base* from, size_t n, uint64_t* words, Hash* hashes) const {
     // The constant keeps AAA..., which is common, from having the least hash of all.
     constexpr uint32_t kSalt = 0x6a09e667;
     const uint32_t mask = last_bases(~uint64_t{0}, m), first_place = mask / 4 + 1;

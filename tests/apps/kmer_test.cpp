@@ -91,8 +91,8 @@ std::map<std::string, std::uint64_t> counted_in_little_room(const std::vector<st
 TEST_F(KmerResults, CountsSurviveEarlyCountingAndAFullTable) {
   // The k-mers around a motif mostly have their minimizer in it, so hundreds fall into one bin.
   std::string crowd;
-  for (unsigned seed = 0; seed < 60; ++seed)
-    crowd += random_bases(12, 100 + seed) + random_bases(25, 9) + random_bases(12, 200 + seed) + "N";
+  for (unsigned seed = 0; seed < 120; ++seed)
+    crowd += random_bases(12, 100 + seed) + random_bases(25, 9) + random_bases(12, 1000 + seed) + "N";
   const std::vector<std::string> turns = {crowd, std::string(300, 'T'), "",
                                           other_strand(crowd.substr(0, 49))};
   for (const unsigned k : {32, 33}) {
