@@ -87,16 +87,17 @@ template <class Kmer>
 void Counter<Kmer>::add(const std::vector<Base>& bases) {
   const size_t windows = bases.size() - std::min<size_t>(bases.size(), k_ - 1);
   const size_t run_size = limits_.run_bytes / sizeof(SuperKmer<Kmer>);
+  const unsigned m = minimizer_length(k_, rt_.n_pes());
   // A bag would grow by itself. But a GPU's is much faster with room, and a refusal here does not fail the
-  // job.
-  const size_t most_new = rt_.all_reduce(windows, scree::Op::sum) / rt_.n_pes();
+  // job. A super-k-mer has (k - m + 2) / 2 k-mers on average, and there is room for half as many again.
+  const size_t expected = rt_.all_reduce(windows, scree::Op::sum) / rt_.n_pes() * 3 / (k_ - m + 2);
   const auto own = rt_.collectively([&] {
-    arrivals_.reserve(std::bit_ceil(arrivals_.local_size() + most_new));
+    arrivals_.reserve(std::bit_ceil(arrivals_.local_size() + expected));
     return rt_.buffer(bases);
   });
   using Send = SendSuperKmers<Kmer>;
   rt_.for_each((windows + Send::kWindows - 1) / Send::kWindows,
-               Send{arrivals_.ref(), own.data(), windows, k_, minimizer_length(k_, rt_.n_pes())});
+               Send{arrivals_.ref(), own.data(), windows, k_, m});
 
   // The PEs do their local work in the same turn, since each would otherwise wait for all the others'.
   const auto anywhere = [&](bool condition) { return rt_.all_reduce(int{condition}, scree::Op::max) != 0; };

@@ -83,7 +83,8 @@ void spell(Kmer kmer, unsigned k, char* to) {
     for (unsigned i = 0; i < fours.size(); ++i) fours[i] = io::kBaseLetters[i / 4 >> 2 * (3 - i % 4) & 3];
     return fours;
   }();
-  for (; k >= 4; k -= 4, kmer = kmer >> 8) std::memcpy(to + k - 4, &kFours[4 * (static_cast<uint64_t>(kmer) & 255)], 4);
+  for (; k >= 4; k -= 4, kmer = kmer >> 8)
+    std::memcpy(to + k - 4, &kFours[4 * (static_cast<uint64_t>(kmer) & 255)], 4);
   for (; k-- > 0; kmer = kmer >> 2) to[k] = io::kBaseLetters[last_base(kmer)];
 }
 
