@@ -4,6 +4,8 @@
 // possible neighbours would take more, and a search for each.
 #include "kmer/links.hpp"
 
+#include <utility>
+
 namespace kmer {
 namespace {
 

@@ -1,5 +1,7 @@
 // scree-kmer counts the k-mers of sequence files, and writes them or the contigs that they make.
+#include <algorithm>
 #include <charconv>
+#include <optional>
 
 #include "common/app.hpp"
 #include "common/ordering.hpp"

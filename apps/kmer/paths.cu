@@ -1,7 +1,7 @@
 // A segment leaps by adding what the one behind it has seen to what it has seen itself. If all leapt until
 // they had found their starts, n segments would send n log n messages. Instead each leaps only until it has
 // reached one of a sample. The sample is settled in the same way, and then one more leap settles the rest.
-// That takes about four leaps for each segment, however long its path.
+// A segment thus makes a few leaps on average, however long its path.
 #include "kmer/paths.hpp"
 
 #include "kmer/selection.hpp"

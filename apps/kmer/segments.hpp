@@ -40,9 +40,10 @@ struct Place {
 };
 
 struct Segment {
-  Start
-      mirror;  // If the segment ends a path, the other strand starts here. If not, this is before all starts.
-  Bases bases;  // Each node has its last base here, from the last node back.
+  /// If the segment ends a path, the other strand starts here. If not, no start is less than this.
+  Start mirror;
+  /// Each node has its last base here, from the last node back.
+  Bases bases;
 };
 
 /// Both have an element for each of this PE's segments, and `places` may have more.

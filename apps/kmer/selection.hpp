@@ -27,6 +27,7 @@ class Selection {
     return items;
   }
 
+  // The loops' bodies are public because nvcc makes no kernel of a private type.
   static constexpr std::size_t kChunk = 32;
 
   struct CountChunk {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <type_traits>
 
 #include "kmer/kmer.hpp"
 
@@ -35,7 +36,7 @@ template <class Kmer>
 struct SendSuperKmers {
   static constexpr unsigned kWindows = 256, kMostBases = kWindows + kMaxK - 1;
 
-  /// Every CPU has a vector instruction for the lesser of two floats, but not for that of two integers.
+  /// Plain x86-64 has a vector instruction for the lesser of two floats, but none for 32-bit integers.
   using Hash = float;
   /// This is less than any hash, so it is the minimizer of each window that has an unknown base.
   static constexpr int kUnknown = -1;
@@ -94,13 +95,12 @@ struct SendSuperKmers {
   /// `words[0]` ends in the last base of the first k-mer.
   SCREE_FN void send(scree::Context<>& ctx, uint32_t minimizer, const uint64_t* words, unsigned kmers) const {
     Kmer first = words[0];
-    if constexpr (kBasesIn < Kmer >> 32) first.high = words[-32];
+    if constexpr (std::is_same_v<Kmer, Wide>) first.high = words[-32];
     // Minimizers are small numbers, so they are hashed again.
     const uint64_t place = (minimizer * 0x9e3779b97f4a7c15 >> 32) * ctx.n_pes();
-    ctx.push(
-        bag, static_cast<int>(place >> 32),
-        SuperKmer<Kmer>{last_bases(first, k), last_bases(words[kmers - 1], SuperKmer<Kmer>::kMostKmers - 1),
-                        kmers, place >> (32 - kBinBits) & (kBins - 1)});
+    const uint64_t pe = place >> 32, bin = place >> (32 - kBinBits) & (kBins - 1);
+    const uint64_t later = last_bases(words[kmers - 1], SuperKmer<Kmer>::kMostKmers - 1);
+    ctx.push(bag, static_cast<int>(pe), SuperKmer<Kmer>{last_bases(first, k), later, kmers, bin});
   }
 };
 
