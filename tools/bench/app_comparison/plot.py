@@ -83,7 +83,8 @@ def svg(rows: list[Row]) -> str:
         for row in own:
             marks += draw_row(row, axis, y + ROW_HEIGHT / 2)
             y += ROW_HEIGHT
-        y += CASE_GAP // 2
+        # A case's name and its peer's take more room than one row.
+        y += CASE_GAP // 2 if len(own) > 1 else CASE_GAP
 
     grid = []
     for tick in axis.ticks:
