@@ -10,8 +10,12 @@ using std::size_t;
 using std::uint32_t;
 using std::uint64_t;
 
-/// A point's row number shares a word with its ticket in the draw for a center.
+/// Lists of points have 32 bits for each.
 inline constexpr uint64_t kMaxRows = UINT32_MAX;
+
+/// A sum is rounded differently on another number of PEs. So that choices stay the same, one sum counts as
+/// less than another only if it is below this share of it.
+inline constexpr double kClearlyLess = 1 - 1e-9;
 
 struct Settings {
   uint64_t clusters = 0, restarts = 10, iterations = 300, seed = 1;
@@ -26,8 +30,8 @@ struct Clustering {
   bool converged = false;
 };
 
-/// Collective. Returns the best of several runs of Lloyd's algorithm from k-means++ seeds. Throws BadInput if
-/// there are fewer distinct points than clusters.
+/// Collective. Returns the best of several runs of Lloyd's algorithm from greedy k-means++ seeds. Throws
+/// BadInput if there are fewer distinct points than clusters.
 Clustering cluster(scree::Runtime& rt, const io::Points& points, const Settings& settings,
                    const app::Progress& progress);
 

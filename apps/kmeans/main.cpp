@@ -38,7 +38,7 @@ io::Points generate(scree::Runtime& rt, const Options& options) {
   if (points == 0 || points > kMaxRows)
     throw app::BadInput(app::text("--generate ", options.generate, ": expected blobs:POINTS, with 1 to ",
                                   kMaxRows, " points"));
-  app::require_memory(rt, static_cast<double>(points * (16 * options.dimensions + 32)), options.generate);
+  app::require_memory(rt, static_cast<double>(points * (16 * options.dimensions + 56)), options.generate);
   return Blobs{points, options.dimensions, options.settings.clusters, options.settings.seed}.share(
       rt.pe(), rt.n_pes());
 }
