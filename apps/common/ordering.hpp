@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 
 #include "common/exchange.hpp"
 #include "common/failure.hpp"
@@ -12,6 +13,18 @@ template <class T>
 void sort_distinct(std::vector<T>& items) {
   std::sort(items.begin(), items.end());
   items.erase(std::unique(items.begin(), items.end()), items.end());
+}
+
+/// Sorts items that are a few ascending runs, by merging those in pairs.
+template <class T>
+void merge_runs(std::vector<T>& items) {
+  while (!std::is_sorted(items.begin(), items.end())) {
+    for (auto first = items.begin(); first != items.end();) {
+      const auto middle = std::is_sorted_until(first, items.end()),
+                 last = std::is_sorted_until(middle, items.end());
+      std::inplace_merge(std::exchange(first, last), middle, last);
+    }
+  }
 }
 
 struct Ranking {
@@ -76,7 +89,7 @@ void merge_on_first(scree::Runtime& rt, const std::vector<Record>& records, cons
 
     std::vector<Record> merged = gather_on_first(rt, std::span(next, end));
     next = end;
-    if (!std::is_sorted(merged.begin(), merged.end())) std::sort(merged.begin(), merged.end());
+    merge_runs(merged);
     rt.collectively([&] { std::for_each(merged.begin(), merged.end(), visit); });
   }
 }
