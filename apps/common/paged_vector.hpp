@@ -30,7 +30,7 @@ class PagedVector {
   T* end() const { return data() + size_; }
   T& operator[](std::size_t i) const { return data()[i]; }
 
-  void push_back(const T& value) {
+  [[gnu::always_inline]] void push_back(const T& value) {
     if (size_ == capacity_) [[unlikely]]
       set_capacity(2 * size_);
     data()[size_++] = value;

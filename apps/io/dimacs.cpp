@@ -47,10 +47,7 @@ void read_dimacs(GraphReader& reader) {
   if (declares) reader.declare_vertices(*start, sizes[2], "DIMACS");
   const std::uint64_t arcs = declares ? GraphReader::whole(*start, sizes[3], "the number of arcs") : 0;
 
-  reader.text.for_each_line(start->number + (declares ? 1 : 0), kBlanks, [&](const Line& line) {
-    if (Edge edge{};
-        line.text.starts_with("a ") && reader.read_plain(line.text.substr(2), edge, Weight::optional))
-      return reader.graph.edges.push_back(edge);
+  const auto read_arc = [&](const Line& line) {
     const Fields& words = reader.words(line);
     const char kind = kind_of_line(words);
     if (kind == 'c') return;
@@ -59,7 +56,9 @@ void read_dimacs(GraphReader& reader) {
       line.refuse("expected \"a FROM TO WEIGHT\", not ", excerpt(line.text));
     reader.graph.edges.push_back({reader.vertex(line, words[1]), reader.vertex(line, words[2]),
                                   words.size() > 3 ? reader.weight(line, words[3]) : 1});
-  });
+  };
+  const std::uint64_t first = start->number + (declares ? 1 : 0);
+  reader.text.for_each_line(first, kBlanks, read_arc, reader.plain_edges(first, Weight::optional, "a "));
   if (!declares) return;
   reader.expect_edges(*start, arcs, "arcs");
   reader.expect_evidence_of_vertices(*start);

@@ -150,9 +150,6 @@ double EdgeColumns::weight_of(const Line& line) const {
 }
 
 Edge EdgeColumns::parse(const Line& line) {
-  const bool in_usual_order =
-      layout_.from == 0 && layout_.to == 1 && layout_.weight == 2 && !layout_.has_labels;
-  if (Edge edge{}; in_usual_order && reader_.read_plain(line.text, edge, Weight::optional)) return edge;
   reader_.dialect.split(line, fields_);
   if (fields_.size() <= std::max(layout_.from, layout_.to))
     line.refuse("expected two vertices, not ", excerpt(line.text));
@@ -160,10 +157,17 @@ Edge EdgeColumns::parse(const Line& line) {
           weight_of(line)};
 }
 
+PlainEdges EdgeColumns::plain_edges() const {
+  const bool in_usual_order =
+      layout_.from == 0 && layout_.to == 1 && layout_.weight == 2 && !layout_.has_labels;
+  return reader_.plain_edges(in_usual_order ? first_line_ : UINT64_MAX, Weight::optional);
+}
+
 void read_edge_list(GraphReader& reader) {
   EdgeColumns columns(reader);
-  reader.text.for_each_line(columns.first_line(), reader.dialect.separator,
-                            [&](const Line& line) { reader.graph.edges.push_back(columns.parse(line)); });
+  reader.text.for_each_line(
+      columns.first_line(), reader.dialect.separator,
+      [&](const Line& line) { reader.graph.edges.push_back(columns.parse(line)); }, columns.plain_edges());
 }
 
 /// Each line has a vertex and its neighbours, as NetworkX and Graphalytics' tests write them.

@@ -12,6 +12,8 @@ class EdgeColumns {
 
   std::uint64_t first_line() const { return first_line_; }
   Edge parse(const Line& line);
+  /// The shortcut takes no line unless the columns are in their usual order.
+  PlainEdges plain_edges() const;
 
  private:
   struct Layout {

@@ -1,44 +1,8 @@
 #include "io/graph_reader.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <charconv>
-#include <cstring>
 
 namespace io {
-namespace {
-
-/// No path of kMaxVertices such arcs overflows, and so looks like no path at all.
-constexpr double kLongestArc = 1e298;
-
-/// Reads the digits at `at`, the first eight all at once. Returns false if there are none, or so many that
-/// the number may not fit.
-[[gnu::always_inline]] inline bool take_digits(std::string_view line, const char*& at,
-                                               std::uint64_t& number) {
-  static_assert(std::endian::native == std::endian::little);
-  constexpr std::uint64_t kEachByte = 0x0101010101010101;
-  const char *const start = at, *const end = line.data() + line.size();
-  number = 0;
-  if (line.size() >= 8 && at != end) {
-    const char* const from = std::min(at, end - 8);
-    std::uint64_t word = 0;
-    std::memcpy(&word, from, 8);
-    word = word >> 8 * (at - from) ^ '0' * kEachByte;
-    // A digit is now below 10, and any other byte has its top bit set in one of these two.
-    const int digits = std::countr_zero((word | (word + (128 - 10) * kEachByte)) & 128 * kEachByte) / 8;
-    if (digits == 0) return false;
-    word <<= 64 - 8 * digits;
-    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
-    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
-    number = (word * 10000 + (word >> 32)) & 0xffffffff;
-    at += digits;
-    if (digits < 8) return true;
-  }
-  for (; at != end && is_digit(*at); ++at) number = 10 * number + (*at - '0');
-  return at != start && at - start < 20;
-}
-
-}  // namespace
 
 GraphReader::GraphReader(scree::Runtime& runtime, const std::string& path,
                          const GraphFileOptions& file_options)
@@ -86,21 +50,15 @@ double GraphReader::weight(const Line& line, std::string_view field) const {
   return value;
 }
 
-bool GraphReader::read_plain(std::string_view line, Edge& edge, Weight weight) const {
-  const char *at = line.data(), *const end = at + line.size();
-  const auto take_separator = [&] { return at != end && *at++ == dialect.separator; };
-  std::uint64_t from = 0, to = 0, whole_weight = 0;
-  if (!take_digits(line, at, from) || !take_separator() || !take_digits(line, at, to)) return false;
-  if (!declaring_format_.empty() && std::max(from - 1, to - 1) >= graph.vertices.count) return false;
-  edge = {from, to, 1};
-  if (at == end) return weight != Weight::required;
-
-  const char* const start = at + 1;
-  if (weight == Weight::absent || !take_separator() || !take_digits(line, at, whole_weight)) return false;
-  edge.weight = static_cast<double>(whole_weight);
-  if (at == end) return true;
-  const auto [stop, error] = std::from_chars(start, end, edge.weight);
-  return !dialect.decimal_comma && error == std::errc{} && stop == end && edge.weight <= kLongestArc;
+PlainEdges GraphReader::plain_edges(std::uint64_t first_line, Weight weight, std::string_view lead) {
+  const bool declared = !declaring_format_.empty();
+  return {graph.edges,
+          first_line,
+          lead,
+          dialect,
+          weight,
+          declared ? 1U : 0U,
+          declared ? graph.vertices.count : UINT64_MAX};
 }
 
 void GraphReader::declare_vertices(const Line& header, std::string_view count, std::string_view format) {

@@ -3,10 +3,9 @@
 
 #include "io/dialect.hpp"
 #include "io/graph_file.hpp"
+#include "io/plain_edges.hpp"
 
 namespace io {
-
-enum class Weight { absent, optional, required };
 
 /// All PEs find the same in `head`, so a reader may refuse one of its lines outside collectively().
 struct GraphReader {
@@ -20,9 +19,8 @@ struct GraphReader {
   std::uint64_t vertex(const Line& line, std::string_view field) const;
   double weight(const Line& line, std::string_view field) const;
 
-  /// Reads what most lines are: two ids and perhaps a weight, in plain digits, with one separator between
-  /// them and nothing else. Returns false for any other text, which the calls above then read or refuse.
-  bool read_plain(std::string_view line, Edge& edge, Weight weight) const;
+  /// Returns a shortcut that adds the plain lines from `first_line` on to the graph.
+  PlainEdges plain_edges(std::uint64_t first_line, Weight weight, std::string_view lead = {});
 
   /// Takes the vertices to be 1 to `count`, as a header of `format` says.
   void declare_vertices(const Line& header, std::string_view count, std::string_view format);

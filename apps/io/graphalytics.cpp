@@ -63,12 +63,14 @@ void read_graphalytics(GraphReader& reader) {
   reader.graph.vertices.listed = read_vertex_file(rt, vertex_file, reader.options);
 
   EdgeColumns columns(reader);
+  const PlainEdges plain = columns.plain_edges();
+  Edges& edges = reader.graph.edges;
   while (const auto lines = reader.text.next_data(columns.first_line(), reader.dialect.separator)) {
     std::vector<std::uint64_t> ends;
     rt.collectively([&] {
       for (const Line& line : *lines) {
-        const Edge edge = columns.parse(line);
-        reader.graph.edges.push_back(edge);
+        if (plain(line.text, line.number) == 0) edges.push_back(columns.parse(line));
+        const Edge edge = edges[edges.size() - 1];
         ends.insert(ends.end(), {edge.from, edge.to});
       }
     });

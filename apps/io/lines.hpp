@@ -33,7 +33,7 @@ struct Line {
   bool is_comment() const;
   /// Whether it has nothing but blanks and separators, which is what a spreadsheet makes of a blank line.
   bool is_empty() const;
-  bool has_content() const { return (!text.empty() && is_digit(text[0])) || (!is_empty() && !is_comment()); }
+  bool has_content() const { return !is_empty() && !is_comment(); }
 };
 
 /// Whether the text starts with what a spreadsheet shows for a formula that failed.
@@ -45,12 +45,23 @@ std::size_t end_of_line(std::string_view text, std::size_t from, char separator)
 
 std::uint64_t count_line_ends(std::string_view text);
 
+struct NoShortcut {
+  std::size_t operator()(std::string_view /*rest*/, std::uint64_t /*number*/) const { return 0; }
+};
+
 /// Cuts `text`, whose first line has the number `first`, as end_of_line() does.
-template <class Visit>
+/// `shortcut(rest, number)` has the first try at each line. It returns the line's length if it has dealt with
+/// it, and otherwise 0.
+template <class Visit, class Shortcut = NoShortcut>
 void for_each_line_of(std::string_view path, std::string_view text, std::uint64_t first, char separator,
-                      const Visit& visit) {
+                      const Visit& visit, const Shortcut& shortcut = {}) {
   const bool has_quotes = separator != kBlanks && text.find('"') != std::string_view::npos;
   for (std::size_t from = 0; from < text.size();) {
+    if (const std::size_t length = shortcut(text.substr(from), first); length != 0) {
+      ++first;
+      from += length + 1;
+      continue;
+    }
     const std::size_t end = has_quotes ? end_of_line(text, from, separator) : text.find('\n', from);
     const Line line{path, text.substr(from, end - from), first};
     if (line.text.size() > kMaxLineBytes)

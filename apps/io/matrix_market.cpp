@@ -73,10 +73,7 @@ void read_matrix_market(GraphReader& reader) {
 
   const bool weighted = banner.field != "pattern";
   const bool negates_lengths = banner.symmetry == "skew-symmetric" && reader.options.weights_are_lengths;
-  reader.text.for_each_line(header->number + 1, kBlanks, [&](const Line& line) {
-    if (Edge edge{};
-        !negates_lengths && reader.read_plain(line.text, edge, weighted ? Weight::required : Weight::absent))
-      return reader.graph.edges.push_back(edge);
+  const auto read_entry = [&](const Line& line) {
     const Fields& words = reader.words(line);
     if (words.size() < (weighted ? 3 : 2))
       line.refuse("expected \"ROW COLUMN", weighted ? " VALUE" : "", "\", not ", excerpt(line.text));
@@ -86,7 +83,11 @@ void read_matrix_market(GraphReader& reader) {
       line.refuse(
           "the matrix is skew-symmetric, so the reverse arc is negative, which shortest paths forbid");
     reader.graph.edges.push_back(edge);
-  });
+  };
+  const std::uint64_t first = header->number + 1;
+  reader.text.for_each_line(
+      first, kBlanks, read_entry,
+      reader.plain_edges(negates_lengths ? UINT64_MAX : first, weighted ? Weight::required : Weight::absent));
   reader.expect_edges(*header, entries, "entries");
   reader.expect_evidence_of_vertices(*header);
 }

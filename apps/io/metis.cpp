@@ -182,6 +182,10 @@ Fit fits_metis(GraphReader& reader) {
   if (reader.dialect.separator != kBlanks && reader.dialect.separator != '\t') return Fit::no;
   const std::optional<MetisHeader> header = parse_metis_header(reader, *first);
   if (!header) {
+    // What is merely possible counts only with the extension, and the look at every line takes a while.
+    if (const std::string extension = extension_of(reader.text.path());
+        extension != "graph" && extension != "metis")
+      return Fit::no;
     const std::size_t width = reader.words(*first).size();
     const bool like_edges = std::all_of(first, std::to_address(reader.head.cend()), [&](const Line& line) {
       return !line.has_content() || reader.words(line).size() == width;

@@ -42,15 +42,14 @@ class SharedText {
   /// Collective. Does the same, but keeps only the lines that have content, from line `first` on.
   std::optional<std::vector<Line>> next_data(std::uint64_t first, char separator);
   /// Collective. Calls `visit` for all of those. The file's first refused line ends it on all PEs.
-  template <class Visit>
-  void for_each_line(std::uint64_t first, char separator, const Visit& visit) {
-    while (const std::optional<std::uint64_t> top = next_piece(separator)) {
-      rt_.collectively([&] {
-        for_each_line_of(path_, piece_, *top, separator, [&](const Line& line) {
-          if (line.number >= first && line.has_content()) visit(line);
-        });
-      });
-    }
+  /// For `shortcut`, see for_each_line_of(); it is given the lines before `first` too.
+  template <class Visit, class Shortcut = NoShortcut>
+  void for_each_line(std::uint64_t first, char separator, const Visit& visit, const Shortcut& shortcut = {}) {
+    const auto visit_data = [&](const Line& line) {
+      if (line.number >= first && line.has_content()) visit(line);
+    };
+    while (const std::optional<std::uint64_t> top = next_piece(separator))
+      rt_.collectively([&] { for_each_line_of(path_, piece_, *top, separator, visit_data, shortcut); });
   }
 
  private:

@@ -42,6 +42,22 @@ TEST_F(GraphResults, SsspTakesTheLightestWay) {
                              "3.000000000000000e+00", "Infinity", "Infinity"}));
 }
 
+TEST_F(GraphResults, SsspCopesWithChainsHubsAndWeightsOfAnySize) {
+  // A ladder whose rungs a thread follows by itself, with a hub that also leads to some of them.
+  std::mt19937 random(1);
+  for (const std::vector<std::string>& weights :
+       {std::vector<std::string>{"0"}, {"0", "1", "7", "300"}, {"1e-300", "1", "1e298"}}) {
+    std::string edges;
+    const auto add = [&](int from, int to) {
+      edges +=
+          std::to_string(from) + " " + std::to_string(to) + " " + weights[random() % weights.size()] + "\n";
+    };
+    for (int v = 0; v < 80; ++v) add(v, v + 1), add(v, v + 2), add(v / 3 * 3, v % 3 == 0 ? 99 : v);
+    folder.save("g", edges);
+    EXPECT_EQ(verified(2, "scree-graph sssp g --undirected").at("reached"), 83);
+  }
+}
+
 TEST_F(GraphResults, PageRankSpreadsTheRankOfVerticesWithoutArcs) {
   // From 1/4 each, 1 and 2 send theirs, and 3 and 4 strand 1/2: every rank is 1/8 + 1/16 + half of the sum.
   folder.save("g", "p sp 4 3\na 1 2 9\na 1 3 1\na 2 3 1\n");

@@ -45,12 +45,13 @@ class RowBuilder {
       buckets_.emplace_back(Bucket::Pages::Size::small);
   }
 
-  void add(Vertex from, Vertex to, [[maybe_unused]] double weight) {
+  [[gnu::always_inline]] void add(Vertex from, Vertex to, [[maybe_unused]] double weight) {
     Arc arc{};
+    const size_t owner = ids_.owner(from);
     arc.from = static_cast<uint32_t>(ids_.local_index(from));
     arc.to = to;
     if constexpr (Arc::kWeighted) arc.weight = weight;
-    outgoing_[ids_.owner(from)].push_back(arc);
+    outgoing_[owner].push_back(arc);
   }
 
   /// Collective. Calls `add_arcs(first, end)` for batches of the numbers below this PE's own `count`. The
