@@ -76,8 +76,8 @@ std::vector<uint64_t> cdlp(scree::Runtime& rt, const Graph& graph, uint64_t iter
   const GraphRef ref = graph.ref();
   const size_t n = graph.local_vertices();
   const Neighbours neighbours(rt, ref);
-  auto labels = rt.array<Vertex>(graph.vertices(), graph.layout);
   auto fetched = rt.buffer<Vertex>(neighbours.size());
+  const auto labels = neighbours.array_within(fetched);
   auto tallies = rt.buffer<Tally>(Vote::places_for(ref.local_arcs));
   auto winners = rt.buffer<uint64_t>(n);
 

@@ -36,8 +36,8 @@ std::vector<double> pagerank(scree::Runtime& rt, const Graph& graph, uint64_t it
   const GraphRef ref = graph.ref();
   const Neighbours sources(rt, ref);
   const auto degrees = graph.undirected ? scree::Array<uint32_t>() : out_degrees(rt, graph, sources);
-  auto shares = rt.array<double>(graph.vertices(), graph.layout);
   auto fetched = rt.buffer<double>(sources.size()), sums = rt.buffer<double>(graph.local_vertices());
+  const auto shares = sources.array_within(fetched);
   const auto n = static_cast<double>(graph.vertices());
 
   Rank rank_of{1 / n, damping};

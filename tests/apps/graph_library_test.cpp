@@ -1,4 +1,4 @@
-// The loader of scree::graph, as a user's program calls it. These run on every PE of a job.
+// scree::graph, as a user's program calls it. These run on every PE of a job.
 #include <map>
 #include <random>
 
@@ -80,6 +80,29 @@ TEST_F(IoGraphLibrary, ASimpleGraphHasNoLoopsAndCanCountItsArcs) {
   EXPECT_EQ(arcs_of(counted), (Weights{{{1, 2}, 2}, {{2, 1}, 2}, {{2, 3}, 1}, {{3, 2}, 1}}));
   EXPECT_EQ(arcs_of(undirected), (Weights{{{1, 2}, -1}, {{2, 1}, -1}, {{2, 3}, -1}, {{3, 2}, -1}}));
   EXPECT_TRUE(counted.undirected);
+}
+
+TEST_F(IoGraphLibrary, EachArcFindsTheValueOfItsTargetInASlot) {
+  std::vector<graph::Edge> edges;
+  for (std::uint64_t k = 0; k < 300; ++k) edges.push_back({5 * (k % 70), 5 * (k * k % 97)});
+  for (const Layout layout :
+       {Layout::block(), Layout::cyclic(), Layout::interleaved(8), Layout::interleaved(60)}) {
+    const graph::Graph built = from_first_pe(edges, {layout});
+    const std::vector<std::uint64_t> ids = rt.all_gather(built.ids.gather(0));
+    const graph::Neighbours near(rt, built.ref());
+    auto copy = rt.buffer<std::uint64_t>(near.size()), shared = rt.buffer<std::uint64_t>(near.size());
+    auto within = near.array_within(shared);
+    within.local_from_host(built.ids.local_to_host());
+    near.fetch(copy, built.ids);
+    near.fetch(shared, within);
+    EXPECT_EQ(copy.to_host(), shared.to_host());
+    for (std::size_t arc = 0; arc < built.targets.size(); ++arc)
+      EXPECT_EQ(copy.data()[near.slots()[arc]], ids[built.targets.data()[arc]]);
+
+    auto wrong = rt.buffer<std::uint64_t>(near.size() + 1);
+    EXPECT_THROW(near.fetch(wrong, built.ids), InputError);
+    EXPECT_THROW(near.fetch(copy, rt.array<std::uint64_t>(1000, layout)), InputError);
+  }
 }
 
 TEST_F(IoGraphLibrary, AGraphMayBeEmpty) {

@@ -9,34 +9,6 @@
 
 #include <scree/scree.hpp>
 
-namespace scree::detail {
-
-/// Finds this PE's elements of an array of at most 2^32, by one subtraction if they are consecutive.
-class OwnElements {
- public:
-  OwnElements() = default;
-  template <class T>
-  explicit OwnElements(const ArrayRef<T>& array) : consecutive_(view_of(array).distribution.contiguous()) {
-    if (consecutive_ && array.local_size() != 0) first_ = static_cast<u32>(array.global_index(0));
-  }
-
-  template <class T>
-  SCREE_INLINE bool include(const ArrayRef<T>& array, u32 i) const {
-    return consecutive_ ? i - first_ < array.local_size()
-                        : static_cast<u32>(array.owner(i)) == view_of(array).pe;
-  }
-  template <class T>
-  SCREE_INLINE u32 place(const ArrayRef<T>& array, u32 i) const {
-    return consecutive_ ? i - first_ : static_cast<u32>(array.local_index(i));
-  }
-
- private:
-  u32 first_ = 0;
-  bool consecutive_ = false;
-};
-
-}  // namespace scree::detail
-
 namespace scree::graph {
 
 /// This is a vertex's place among all vertices, in the order of their ids. It is the index into every array.
@@ -49,14 +21,21 @@ struct GraphRef {
   const Vertex* targets = nullptr;
   const double* weights = nullptr;  // It is null if the graph has none.
   std::uint32_t local_arcs = 0;
-  detail::OwnElements own = {};
+  Vertex first = 0;  // If this PE's vertices are consecutive, they start here.
 
   SCREE_FN int owner(Vertex v) const { return ids.owner(v); }
-  SCREE_FN bool is_local(Vertex v) const { return own.include(ids, v); }
-  /// This PE must own the vertex.
-  SCREE_FN std::uint32_t local(Vertex v) const { return own.place(ids, v); }
+  SCREE_FN bool is_local(Vertex v) const {
+    return is_consecutive() ? v - first < ids.local_size() : owner(v) == static_cast<int>(view_of(ids).pe);
+  }
+  /// The result means something only if this PE owns the vertex.
+  SCREE_FN std::uint32_t local(Vertex v) const {
+    return is_consecutive() ? v - first : static_cast<std::uint32_t>(ids.local_index(v));
+  }
   SCREE_FN Vertex vertex(std::size_t j) const { return static_cast<Vertex>(ids.global_index(j)); }
   SCREE_FN std::uint32_t degree(std::size_t j) const { return offsets[j + 1] - offsets[j]; }
+
+ private:
+  SCREE_FN bool is_consecutive() const { return view_of(ids).distribution.contiguous(); }
 };
 
 /// A PE holds the arcs that leave its vertices, each once and in the order of their targets.
@@ -75,7 +54,7 @@ struct Graph {
             targets.data(),
             weights.size() != 0 ? weights.data() : nullptr,
             static_cast<std::uint32_t>(targets.size()),
-            detail::OwnElements(ids.ref())};
+            static_cast<Vertex>(ids.ref().global_index(0))};
   }
   std::size_t vertices() const { return ids.size(); }
   std::size_t local_vertices() const { return ids.local_size(); }

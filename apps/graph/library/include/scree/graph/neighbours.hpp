@@ -1,4 +1,4 @@
-// Numbers the different targets of a PE's arcs, its own vertices among them. A kernel can then keep a value
+// Numbers a PE's own vertices, and after them the other targets of its arcs. A kernel can then keep a value
 // for each in a plain buffer, and a value travels once, however many arcs lead to its vertex.
 #pragma once
 
@@ -50,25 +50,52 @@ struct ListMembers {
   }
 };
 
-struct RankTarget {
-  const u32* targets;
+struct RemoveOwn {
+  graph::GraphRef graph;
+  u32* words;
+
+  SCREE_FN void operator()(std::size_t j) const {
+    const u32 v = graph.vertex(j);
+    atomic_and(words + v / 32, ~(1U << v % 32));
+  }
+};
+
+struct ListOwn {
+  graph::GraphRef graph;
+  u32* vertices;
+
+  SCREE_FN void operator()(std::size_t j) const { vertices[j] = graph.vertex(j); }
+};
+
+struct FindSlot {
+  graph::GraphRef graph;
   VertexRanks ranks;
   u32* slots;
 
-  SCREE_FN void operator()(std::size_t arc) const { slots[arc] = ranks.of(targets[arc]); }
+  SCREE_FN void operator()(std::size_t arc) const {
+    // A branch on the owner could not be predicted.
+    const u32 v = graph.targets[arc], if_own = 0U - (graph.is_local(v) ? 1U : 0U);
+    slots[arc] =
+        (graph.local(v) & if_own) | ((static_cast<u32>(graph.ids.local_size()) + ranks.of(v)) & ~if_own);
+  }
+};
+
+template <class T>
+struct CopyOwn {
+  const T* values;
+  T* copy;
+
+  SCREE_FN void operator()(std::size_t j) const { copy[j] = values[j]; }
 };
 
 template <class T>
 struct FetchNeighbour {
   const u32* vertices;
   ArrayRef<T> values;
-  OwnElements own;
   T* copy;
 
-  SCREE_FN void operator()(Context<>& ctx, std::size_t slot) const {
-    const u32 v = vertices[slot];
-    if (!own.include(values, v)) return ctx.get_into(copy + slot, values, v);
-    copy[slot] = values.local_data()[own.place(values, v)];
+  SCREE_FN void operator()(Context<>& ctx, std::size_t k) const {
+    ctx.get_into(copy + k, values, vertices[k]);
   }
 };
 
@@ -87,20 +114,23 @@ struct AddToNeighbour {
 
 namespace scree::graph {
 
-/// A neighbour's number is its *slot*. The slots are in the order of the vertices.
+/// A vertex's number here is its *slot*. That of a PE's own vertex is its local index.
 class Neighbours {
  public:
   template <class Compiler = detail::ThisCompiler>
   Neighbours(Runtime& rt, const GraphRef& graph)
-      : rt_(rt), slots_(rt.buffer<std::uint32_t>(graph.local_arcs)) {
-    const VertexSet set(rt, graph);
-    rt.local_for(graph.local_arcs, detail::InsertTarget{graph.targets, set.ref()});
-    const auto before = rt.buffer<std::uint32_t>((graph.ids.size() + 31) / 32);
-    vertices_ =
-        rt.buffer<Vertex>(rt.local_scan(before.size(), detail::CountMembers{set.ref().words}, before.data()));
-    const detail::VertexRanks ranks{set.ref().words, before.data()};
-    rt.local_for(before.size(), detail::ListMembers{ranks, vertices_.data()});
-    rt.local_for(graph.local_arcs, detail::RankTarget{graph.targets, ranks, slots_.data()});
+      : rt_(rt), ids_(graph.ids), slots_(rt.buffer<std::uint32_t>(graph.local_arcs)) {
+    const std::size_t own = ids_.local_size();
+    const VertexSet remote(rt, graph);
+    rt.local_for(graph.local_arcs, detail::InsertTarget{graph.targets, remote.ref()});
+    rt.local_for(own, detail::RemoveOwn{graph, remote.ref().words});
+    const auto before = rt.buffer<std::uint32_t>((ids_.size() + 31) / 32);
+    const detail::VertexRanks ranks{remote.ref().words, before.data()};
+    vertices_ = rt.buffer<Vertex>(
+        own + rt.local_scan(before.size(), detail::CountMembers{ranks.words}, before.data()));
+    rt.local_for(own, detail::ListOwn{graph, vertices_.data()});
+    rt.local_for(before.size(), detail::ListMembers{ranks, vertices_.data() + own});
+    rt.local_for(graph.local_arcs, detail::FindSlot{graph, ranks, slots_.data()});
   }
 
   std::size_t size() const { return vertices_.size(); }
@@ -108,28 +138,48 @@ class Neighbours {
   const std::uint32_t* slots() const { return slots_.data(); }
   const Vertex* vertices() const { return vertices_.data(); }
 
-  /// Collective. Sets `copy[slot]` to the neighbour's element of `values`.
-  template <class T, class Compiler = detail::ThisCompiler>
-  void fetch(Buffer<T>& copy, const Array<T>& values) const {
-    rt_.for_each(
-        checked(copy.size()),
-        detail::FetchNeighbour<T>{vertices(), values.ref(), detail::OwnElements(values.ref()), copy.data()});
+  /// Collective. Returns an array with an element for each vertex of the graph. Where the layout allows, this
+  /// PE's part is the start of `copy`, so that fetch() need not copy it. The buffer must outlast the array.
+  template <class T>
+  Array<T> array_within(Buffer<T>& copy) const {
+    check(copy.size());
+    const detail::Distribution& layout = view_of(ids_).distribution;
+    return layout.contiguous() ? rt_.adopt(copy.data(), ids_.local_size())
+                               : rt_.array<T>(ids_.size(), Layout::interleaved(layout.page()));
   }
 
-  /// Collective. Adds `parts[slot]` to the neighbour's element of `values`.
+  /// Collective. Sets `copy[slot]` to that vertex's element of `values`, which has the graph's layout.
+  template <class T, class Compiler = detail::ThisCompiler>
+  void fetch(Buffer<T>& copy, const Array<T>& values) const {
+    check(copy.size());
+    const std::size_t own = ids_.local_size();
+    const detail::Distribution given = view_of(values.ref()).distribution,
+                               needed = view_of(ids_).distribution;
+    if (values.local_size() != own || given.contiguous() != needed.contiguous() ||
+        (!given.contiguous() && given.page() != needed.page()))
+      throw InputError(
+          "scree: Neighbours::fetch() was given an array that is not laid out like the graph's vertices");
+    if (values.local_data() != copy.data())
+      rt_.local_for(own, detail::CopyOwn<T>{values.local_data(), copy.data()});
+    rt_.for_each(size() - own, detail::FetchNeighbour<T>{vertices() + own, values.ref(), copy.data() + own});
+  }
+
+  /// Collective. Adds `parts[slot]` to that vertex's element of `values`.
   template <class T, class Compiler = detail::ThisCompiler>
   void add(Array<T>& values, const Buffer<T>& parts) const {
-    rt_.for_each(checked(parts.size()), detail::AddToNeighbour<T>{vertices(), values.ref(), parts.data()});
+    check(parts.size());
+    rt_.for_each(size(), detail::AddToNeighbour<T>{vertices(), values.ref(), parts.data()});
   }
 
  private:
-  std::size_t checked(std::size_t elements) const {
-    if (elements == size()) return elements;
+  void check(std::size_t elements) const {
+    if (elements == size()) return;
     throw InputError("scree: a buffer of " + std::to_string(elements) + " elements was given for " +
-                     std::to_string(size()) + " neighbours");
+                     std::to_string(size()) + " slots");
   }
 
   Runtime& rt_;
+  ArrayRef<std::uint64_t> ids_;
   Buffer<std::uint32_t> slots_;
   Buffer<Vertex> vertices_;
 };
