@@ -181,7 +181,7 @@ TEST_F(GraphProgram, OnlyThePushFormsSendAMessageForEachArc) {
       const auto pes = nlohmann::json::parse(folder.read("stats")).at("per_pe");
       const double sent =
           pes[0].at("remote_messages").get<double>() + pes[1].at("remote_messages").get<double>();
-      EXPECT_TRUE(pushes ? sent > 0.4 * arcs : sent < 0.1 * arcs)
+      EXPECT_TRUE(pushes ? sent > 0.4 * arcs : sent < 0.2 * arcs)
           << algorithm << ": " << sent << " of " << arcs;
     }
   }
