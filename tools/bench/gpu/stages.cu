@@ -25,7 +25,12 @@ __global__ void send_increments(Context<> ctx, Table table, Indices indices, u64
 __global__ void apply_all([[maybe_unused]] GpuState* state, [[maybe_unused]] u64 chunks) {
 #ifdef __CUDA_ARCH__
   const detail::Team team = detail::Team::active();
-  while (team.all(detail::load_relaxed(&state->rails[0].next_chunk) < chunks)) detail::help<>(team, state);
+  // A team of few lanes offers the rest of its chunk to the others, who may all have left by then.
+  const auto all_claimed = [&] {
+    return detail::load_relaxed(&state->rails[0].next_chunk) >= chunks &&
+           detail::load_relaxed(&state->rests.pushed) == detail::load_relaxed(&state->rests.popped);
+  };
+  while (!team.all(all_claimed())) detail::help<>(team, state);
 #endif
 }
 
