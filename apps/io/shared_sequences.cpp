@@ -102,10 +102,7 @@ class SharedSequences::SplitFile {
   };
 
   std::string read(std::uint64_t offset, std::uint64_t bytes) const {
-    bytes = std::min(bytes, input_.size - offset);
-    std::optional<std::string> text = file_.read(bytes, static_cast<off_t>(offset));
-    if (!text || text->size() != bytes) throw app::BadInput("the file cannot be read");
-    return std::move(*text);
+    return read_exactly(file_, input_.path, offset, std::min(bytes, input_.size - offset));
   }
 
   /// Guesses at the first seam from `offset` on, which is not 0. A later offset never gives an earlier seam.

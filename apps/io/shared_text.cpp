@@ -30,6 +30,13 @@ std::optional<std::uint64_t> common_file_size(scree::Runtime& rt, const std::str
   return own.st_size;
 }
 
+std::string read_exactly(const Descriptor& file, const std::string& path, std::uint64_t offset,
+                         std::uint64_t bytes) {
+  std::optional<std::string> text = file.read(bytes, static_cast<off_t>(offset));
+  if (text && text->size() == bytes) return std::move(*text);
+  throw app::BadInput(path + ": " + (text ? "the file shrank while it was read" : system_cause()));
+}
+
 SharedText::SharedText(scree::Runtime& rt, std::string path, ReadOptions options)
     : rt_(rt), path_(std::move(path)), options_(std::move(options)) {
   rt_.collectively([&] {
@@ -73,10 +80,7 @@ void SharedText::open_on_every_pe() {
 }
 
 std::string SharedText::read_at(std::uint64_t offset, std::uint64_t bytes) const {
-  bytes = std::min(bytes, size_ - offset);
-  std::optional<std::string> text = file_.read(bytes, static_cast<off_t>(offset));
-  if (text && text->size() == bytes) return std::move(*text);
-  throw app::BadInput(path_ + ": " + (text ? "the file shrank while it was read" : system_cause()));
+  return read_exactly(file_, path_, offset, std::min(bytes, size_ - offset));
 }
 
 /// Returns the first start of a line at or after `offset`. It gives up in a line that is too long, which its

@@ -17,6 +17,10 @@ struct ReadOptions {
 /// another file on each PE: /dev/stdin does, and so may one on a machine's own disk.
 std::optional<std::uint64_t> common_file_size(scree::Runtime& rt, const std::string& path);
 
+/// Throws BadInput unless the file has all these bytes.
+std::string read_exactly(const Descriptor& file, const std::string& path, std::uint64_t offset,
+                         std::uint64_t bytes);
+
 /// In each turn the PEs take the next pieces of whole lines, PE 0 the first. They read a plain file
 /// themselves if all of them can see it. Otherwise PE 0 reads, and deals out the pieces.
 class SharedText {
