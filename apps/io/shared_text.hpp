@@ -11,6 +11,7 @@ namespace io {
 struct ReadOptions {
   app::Progress progress = app::ignore_progress;
   std::size_t piece_bytes = 1 << 20;  // A PE takes on so much in one turn.
+  app::Warn warn = app::warn_on_stderr;
 };
 
 /// Collective. Returns the size of the file, if it is a regular one that every PE can read. A path may mean
