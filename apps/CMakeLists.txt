@@ -1,8 +1,8 @@
 add_library(scree_io STATIC
   io/dialect.cpp io/lines.cpp io/output_file.cpp io/shared_text.cpp io/text_stream.cpp
-  io/dimacs.cpp io/edge_list.cpp io/graph_file.cpp io/graph_reader.cpp io/graphalytics.cpp
-  io/matrix_market.cpp io/metis.cpp
-  io/point_columns.cpp io/point_file.cpp
+  io/dimacs.cpp io/edge_columns.cpp io/edge_list.cpp io/edge_shapes.cpp io/graph_file.cpp io/graph_reader.cpp io/graphalytics.cpp
+  io/matrix_market.cpp io/metis.cpp io/vertex_names.cpp
+  io/column_names.cpp io/point_file.cpp io/table.cpp io/table_header.cpp
   io/sequence_file.cpp io/shared_sequences.cpp)
 scree_own_target(scree_io)
 set_target_properties(scree_io PROPERTIES POSITION_INDEPENDENT_CODE ON)

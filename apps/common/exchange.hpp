@@ -3,11 +3,50 @@
 
 #include <cstdint>
 #include <numeric>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include <scree/runtime.hpp>
 
 namespace app {
+
+/// Collective. This is Runtime::all_to_all(), and takes strings too.
+template <class T>
+std::vector<T> all_to_all(scree::Runtime& rt, const std::vector<T>& items,
+                          const std::vector<std::size_t>& counts) {
+  return rt.all_to_all(items, counts);
+}
+
+/// A string travels with a NUL byte at its end, and so may hold none.
+inline std::vector<std::string> all_to_all(scree::Runtime& rt, const std::vector<std::string>& items,
+                                           const std::vector<std::size_t>& counts) {
+  std::string packed;
+  std::vector<std::size_t> bytes;
+  auto item = items.begin();
+  for (const std::size_t count : counts) {
+    const std::size_t start = packed.size();
+    for (std::size_t k = 0; k < count; ++k) packed.append(*item++) += '\0';
+    bytes.push_back(packed.size() - start);
+  }
+  const std::vector<char> received = rt.all_to_all(std::exchange(packed, {}), bytes);
+  std::vector<std::string> strings;
+  for (std::size_t at = 0; at < received.size(); at += strings.back().size() + 1)
+    strings.emplace_back(&received[at]);
+  return strings;
+}
+
+/// Collective. This is Runtime::all_gather(), for a few items that may be strings.
+template <class T>
+std::vector<T> all_gather(scree::Runtime& rt, const std::vector<T>& items) {
+  if constexpr (std::is_trivially_copyable_v<T>) {
+    return rt.all_gather(items);
+  } else {
+    std::vector<T> copies;
+    for (int pe = 0; pe < rt.n_pes(); ++pe) copies.insert(copies.end(), items.begin(), items.end());
+    return all_to_all(rt, copies, std::vector<std::size_t>(rt.n_pes(), items.size()));
+  }
+}
 
 /// Takes each item of a list to a PE of its own, and can bring back an answer. Every call is collective.
 class Exchange {
@@ -27,7 +66,7 @@ class Exchange {
   std::vector<T> send(const std::vector<T>& items) const {
     std::vector<T> by_pe(items.size());
     for (std::size_t i = 0; i < items.size(); ++i) by_pe[places_[i]] = items[i];
-    return rt_.all_to_all(by_pe, counts_);
+    return all_to_all(rt_, by_pe, counts_);
   }
 
   /// Takes an answer for each item that send() returned, and returns those to this PE's own items.
@@ -35,9 +74,9 @@ class Exchange {
   std::vector<T> answer(const std::vector<T>& answers) const {
     const std::vector<std::size_t> asked =
         rt_.all_to_all(counts_, std::vector<std::size_t>(counts_.size(), 1));
-    const std::vector<T> by_pe = rt_.all_to_all(answers, asked);
+    std::vector<T> by_pe = all_to_all(rt_, answers, asked);
     std::vector<T> own(by_pe.size());
-    for (std::size_t i = 0; i < own.size(); ++i) own[i] = by_pe[places_[i]];
+    for (std::size_t i = 0; i < own.size(); ++i) own[i] = std::move(by_pe[places_[i]]);
     return own;
   }
 

@@ -9,9 +9,9 @@
 
 namespace app {
 
-template <class T>
-void sort_distinct(std::vector<T>& items) {
-  std::sort(items.begin(), items.end());
+template <class T, class Less = std::less<>>
+void sort_distinct(std::vector<T>& items, Less less = {}) {
+  std::sort(items.begin(), items.end(), less);
   items.erase(std::unique(items.begin(), items.end()), items.end());
 }
 
@@ -27,47 +27,50 @@ void merge_runs(std::vector<T>& items) {
   }
 }
 
+template <class Key>
 struct Ranking {
   std::vector<std::uint64_t> ranks;  // So many distinct keys are below each of this PE's.
   std::uint64_t distinct = 0;        // All PEs together have so many keys.
+  std::vector<Key> range;            // The PEs have consecutive shares of those, in order.
 };
 
 /// Collective. Each PE ranks one range, as in a sample sort. `keys` is ascending, and PEs may share keys.
-template <class Key>
-Ranking rank_keys(scree::Runtime& rt, const std::vector<Key>& keys) {
+template <class Key, class Less = std::less<>>
+Ranking<Key> rank_keys(scree::Runtime& rt, const std::vector<Key>& keys, Less less = {}) {
   constexpr std::size_t kSamplesPerPe = 64;
   std::vector<Key> samples;
   for (std::size_t i = 0; i < keys.size(); i += keys.size() / kSamplesPerPe + 1) samples.push_back(keys[i]);
-  samples = rt.all_gather(samples);
-  sort_distinct(samples);
+  samples = all_gather(rt, samples);
+  sort_distinct(samples, less);
 
   const Exchange exchange(rt, keys.size(), [&](std::size_t i) {
     const std::size_t sample =
-        std::upper_bound(samples.begin(), samples.end(), keys[i]) - samples.begin() - 1;
+        std::upper_bound(samples.begin(), samples.end(), keys[i], less) - samples.begin() - 1;
     return sample * rt.n_pes() / samples.size();
   });
   const std::vector<Key> asked = exchange.send(keys);
   std::vector<Key> range = asked;
-  sort_distinct(range);
+  sort_distinct(range, less);
 
   const std::uint64_t first = rt.exclusive_scan(range.size());
   std::vector<std::uint64_t> ranks(asked.size());
   for (std::size_t i = 0; i < asked.size(); ++i)
-    ranks[i] = first + (std::lower_bound(range.begin(), range.end(), asked[i]) - range.begin());
-  return {exchange.answer(ranks), rt.all_reduce(range.size(), scree::Op::sum)};
+    ranks[i] = first + (std::lower_bound(range.begin(), range.end(), asked[i], less) - range.begin());
+  return {exchange.answer(ranks), rt.all_reduce(range.size(), scree::Op::sum), std::move(range)};
 }
 
-/// Collective. Sets element `indices[i]` to `values[i]`. The PEs together give each element once.
+/// Collective. Returns this PE's part of a list that is laid out like `ref`, and has `values[i]` at
+/// `indices[i]`. The PEs together give each element once.
 template <class T>
-void scatter(scree::Runtime& rt, scree::Array<T>& array, const std::vector<std::uint64_t>& indices,
-             const std::vector<T>& values) {
-  const scree::ArrayRef<T> ref = array.ref();
+std::vector<T> scatter(scree::Runtime& rt, const scree::ArrayRef<std::uint64_t>& ref,
+                       const std::vector<std::uint64_t>& indices, const std::vector<T>& values) {
   const Exchange exchange(rt, indices.size(), [&](std::size_t i) { return ref.owner(indices[i]); });
   const std::vector<std::uint64_t> own_indices = exchange.send(indices);
-  const std::vector<T> own_values = exchange.send(values);
-  std::vector<T> part(array.local_size());
-  for (std::size_t i = 0; i < own_indices.size(); ++i) part[ref.local_index(own_indices[i])] = own_values[i];
-  array.local_from_host(part);
+  std::vector<T> own_values = exchange.send(values);
+  std::vector<T> part(ref.local_size());
+  for (std::size_t i = 0; i < own_indices.size(); ++i)
+    part[ref.local_index(own_indices[i])] = std::move(own_values[i]);
+  return part;
 }
 
 /// Collective. Calls `visit(record)` on PE 0 for the records of all PEs in ascending order, of which PE 0

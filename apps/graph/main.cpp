@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "common/app.hpp"
+#include "common/table_input.hpp"
 #include "graph/algorithms.hpp"
 #include "graph/kronecker.hpp"
 #include "graph/library/build.hpp"
@@ -13,10 +14,11 @@ namespace graph {
 namespace {
 
 struct Request {
-  std::string algorithm, file, format, generate, layout_name = "block", method = "auto", output;
-  std::uint64_t source = 0, iterations = 0;
+  std::string algorithm, file, format, generate, layout_name = "block", method = "auto", output, source;
+  std::uint64_t iterations = 0;
   double damping = 0.85;
   bool undirected = false;
+  io::TableOptions table;
   Kronecker kronecker;
 
   void add_to(app::Program& program) {
@@ -25,12 +27,12 @@ struct Request {
                    "bfs, sssp, pagerank, cc, color, cdlp, lcc or triangles");
     program.require("ALGORITHM");
     program.word("FILE", file, "",
-                 "Matrix Market, an edge list or CSV, DIMACS, METIS or Graphalytics, gzipped or not; - is "
+                 "Matrix Market, an edge list or CSV, DIMACS, METIS or Graphalytics, packed or not; - is "
                  "standard input");
     program.word("--output", output, "OUT",
                  "Write a line of id and value for each vertex; - is standard output");
-    program.count("--source", source, 0, UINT64_MAX,
-                  "bfs, sssp: the id to start from (default: the smallest)");
+    program.word("--source", source, "VERTEX",
+                 "bfs, sssp: the id or name to start from (default: the smallest)");
     program.count("--iterations", iterations, 0, UINT32_MAX, "pagerank, cdlp: how many (default 20 and 10)");
     program.real("--damping", damping, 0, 1, "pagerank: the damping factor (default 0.85)");
     program.choice("--method", method, {"auto", "push"},
@@ -39,6 +41,10 @@ struct Request {
     program.choice(
         "--format", format, io::graph_formats(),
         "mtx, dimacs, metis, graphalytics, adjacency or edges (default: by content, then extension)");
+    app::add_table_options(
+        program, table, "SOURCE,TARGET[,WEIGHT]",
+        "An edge list's columns, by name or from 1 (default: by the header, then in this order)");
+    program.toggle("--names", table.names, "The vertices have names, even if those look like numbers");
     program.word("--layout", layout_name, "L",
                  "Where the vertices go: block (the default), cyclic or interleaved:PAGE");
     program.word("--generate", generate, "kronecker:SCALE",
@@ -126,10 +132,18 @@ class Job {
   }
 
   io::GraphFile read() {
-    io::GraphFile file =
-        io::read_graph(rt_, request_.file, {request_.format, needs_weights(), {progress_}, needs_weights()});
+    std::vector<std::string> warnings;
+    io::GraphFileOptions options;
+    options.format = request_.format;
+    options.weights_are_lengths = options.keeps_weights = needs_weights();
+    options.reading.progress = progress_;
+    options.reading.warn = app::warn_and_keep(warnings);
+    options.table = request_.table;
+    io::GraphFile file = io::read_graph(rt_, request_.file, options);
     add("format", file.format);
-    add("title_lines", file.title_lines);
+    add("columns", file.columns);
+    app::report_reading(result_, file.lines, warnings);
+    add("named", file.vertices.named);
     add("weighted", sum(file.edges.weighted() ? 1 : 0) != 0);
     file.undirected |= request_.undirected;
     return file;
@@ -157,15 +171,27 @@ class Job {
            });
   }
 
+  /// Vertex 0 has the smallest id, or the first name.
   Vertex find_source() {
+    const bool given = program_.given("--source");
+    const auto refuse = [&](const auto&... hint) {
+      return app::BadInput(app::text("--source ",
+                                     graph_.named ? io::excerpt(request_.source) : request_.source, ": ",
+                                     request_.file, request_.generate, " has no such vertex; ", hint...));
+    };
+    if (graph_.named) {
+      const std::string first = names_of(rt_, graph_, std::vector<Vertex>{0})[0];
+      const std::optional<Vertex> source = given ? find(rt_, graph_, request_.source) : 0;
+      if (!source) throw refuse("its first name is ", io::excerpt(first));
+      add("source", given ? request_.source : first);
+      return *source;
+    }
     const std::vector<uint64_t> ids = graph_.ids.local_to_host();
     const uint64_t smallest = rt_.all_reduce(ids.empty() ? UINT64_MAX : ids[0], scree::Op::min);
-    const uint64_t id = program_.given("--source") ? request_.source : smallest;
-    const std::optional<Vertex> source = find(rt_, graph_, id);
-    if (!source)
-      throw app::BadInput(app::text("--source ", id, ": ", request_.file, request_.generate,
-                                    " has no such vertex; its smallest id is ", smallest));
-    add("source", id);
+    const std::optional<uint64_t> id = given ? scree::detail::to_count(request_.source) : smallest;
+    const std::optional<Vertex> source = id ? find(rt_, graph_, *id) : std::nullopt;
+    if (!id || !source) throw refuse("its smallest id is ", smallest);
+    add("source", *id);
     return *source;
   }
 
@@ -189,7 +215,7 @@ class Job {
     }
     if (output_.wanted() && result_.errors == 0) {
       program_.progress("writing");
-      write_values(rt_, graph_, values, output_);
+      write_values(rt_, graph_, values, output_, is_any_of({"cc", "cdlp"}));
     }
     return values;
   }

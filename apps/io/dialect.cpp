@@ -26,6 +26,7 @@ bool is_grouped(std::string_view number, char mark) {
 
 /// Accepts either decimal mark, thousands that the other one groups, and Fortran's D for an exponent.
 std::optional<double> to_finite(std::string_view field) {
+  if (field.empty() || field[0] > '9') return std::nullopt;
   std::optional<double> value = parse_all<double>(field);
   if (!value && !field.ends_with(',')) {
     std::string respelt = lower_case(field);
@@ -49,21 +50,40 @@ void drop_labels(std::string_view text, Fields& fields) {
   const auto starts_labels = [&](std::string_view field) {
     return (has_tab || field.find_first_of(",;|") != std::string_view::npos) && !is_number(field);
   };
-  fields.erase(std::find_if(fields.begin(), fields.end(), starts_labels), fields.end());
+  const auto labels = std::find_if(fields.begin(), fields.end(), starts_labels);
+  const bool starts_with_label =
+      labels != fields.end() && std::count_if(fields.begin(), labels, is_number) < 2;
+  fields.erase(starts_with_label ? fields.begin() : labels, fields.end());
+}
+
+/// Takes a line that was split at commas. The 5 of "Ada;80,5" is no number of its own.
+void drop_decimals(Fields& fields) {
+  for (std::size_t k = fields.size(); k-- > 1;) {
+    if (fields[k - 1].find_first_of(";\t") != std::string_view::npos && is_digit(fields[k - 1].back()))
+      fields[k] = "";
+  }
 }
 
 /// Counts the numbers that some lines would have with a given separator.
 struct NumberCensus {
   std::size_t numbers = 0, with_comma = 0, with_clear_comma = 0, with_clear_point = 0;
-  bool separates = false;
+  std::size_t lines_split = 0;
+  bool splits_last = false, last_has_number = false;
 
   NumberCensus(const std::vector<Line>& lines, char separator) {
     Fields fields;
     for (const Line& line : lines) {
-      if (!Dialect{separator}.try_split(line.text, fields)) continue;
-      if (separator == kBlanks) drop_labels(line.text, fields);
-      separates |= line.text.find(separator) != std::string_view::npos;
+      const std::string_view text =
+          line.text.substr(0, std::min(line.text.find(" {'"), line.text.find(" {\"")));
+      if (!Dialect{separator}.try_split(text, fields)) continue;
+      if (separator == kBlanks) drop_labels(text, fields);
+      if (separator == ',') drop_decimals(fields);
+      splits_last =
+          text.find(separator) != std::string_view::npos && (fields.size() > 1 || text.ends_with(separator));
+      lines_split += splits_last ? 1 : 0;
+      const std::size_t before = numbers;
       for (const std::string_view field : fields) add(field);
+      last_has_number = numbers > before;
     }
   }
 
@@ -96,7 +116,28 @@ std::optional<std::uint64_t> to_whole(std::string_view field) {
 
 bool is_number(std::string_view field) { return to_finite(field).has_value(); }
 
-Dialect Dialect::guess(const std::vector<Line>& lines) {
+bool is_missing(std::string_view field) {
+  constexpr std::string_view kWords[] = {"",     "na",  "n/a",  "<na>", "nan", "-nan",
+                                         "null", "\\n", "none", "?",    "-",   "."};
+  if (!field.empty() && is_digit(field.back())) return false;
+  return std::count(std::begin(kWords), std::end(kWords), lower_case(field.substr(0, 5))) != 0 ||
+         starts_with_spreadsheet_error(field);
+}
+
+bool is_name(std::string_view field) {
+  const auto is_letter = [](unsigned char c) { return std::isalpha(c) != 0 || c >= 0x80; };
+  return is_word(field) &&
+         (std::any_of(field.begin(), field.end(), is_letter) ||
+          (is_digit(field.back()) && field.find_first_not_of("0123456789.:/_+-#") == std::string_view::npos));
+}
+
+void drop_comment(Fields& fields) {
+  const auto starts_comment = [](std::string_view field) { return Line{{}, field}.is_comment(); };
+  if (fields.size() > 2)
+    fields.erase(std::find_if(fields.begin() + 2, fields.end(), starts_comment), fields.end());
+}
+
+Dialect Dialect::guess(const std::vector<Line>& lines, std::optional<char> given) {
   constexpr std::size_t kSampleBytes = 1 << 16;
   std::vector<Line> sample;
   for (std::size_t k = 0, bytes = 0; k < lines.size() && bytes < kSampleBytes; ++k) {
@@ -104,12 +145,21 @@ Dialect Dialect::guess(const std::vector<Line>& lines) {
     sample.push_back(lines[k]);
     bytes += lines[k].text.size();
   }
+  // Every row may start with #.
+  if (sample.size() < 2)
+    std::copy_if(lines.begin(), lines.end(), std::back_inserter(sample),
+                 std::mem_fn(&Line::has_mark_in_word));
 
-  char separator = kBlanks;
+  char separator = given.value_or(kBlanks);
   NumberCensus best(sample, separator);
-  for (const char candidate : {',', '|', '\t', ';'}) {
+  for (const char candidate : {',', '|', ';', '\t'}) {
+    if (given) break;
     const NumberCensus census(sample, candidate);
-    if (!census.separates || census.score() < best.score()) continue;
+    const bool splits_more =
+        census.lines_split >= (separator == kBlanks ? (sample.size() + 1) / 2 : best.lines_split);
+    // Where the data has only names, the numbers in a title say nothing.
+    const bool is_tie = census.score() == best.score() || (census.splits_last && !best.last_has_number);
+    if (census.lines_split == 0 || !(census.score() > best.score() || (is_tie && splits_more))) continue;
     separator = candidate;
     best = census;
   }
@@ -127,6 +177,10 @@ bool Dialect::try_split(std::string_view text, Fields& fields) const {
   fields.clear();
   while (!text.empty()) {
     while (!text.empty() && is_blank(text[0]) && (by_blanks || text[0] != separator)) text.remove_prefix(1);
+    if (fields.size() >= 2 && text.starts_with('{') && trimmed(text).ends_with('}')) {
+      fields.push_back(trimmed(text));
+      break;
+    }
     const bool quoted = text.starts_with('"');
     const auto [inside, bare] = scree::detail::CsvField::take(text, separates);
     if (quoted && !trimmed(bare).empty()) return false;

@@ -12,16 +12,26 @@ std::optional<std::uint64_t> to_whole(std::string_view field);
 
 /// Whether it is a finite number in some dialect.
 bool is_number(std::string_view field);
+/// Whether it says that it has no value: it is empty, or NA, NaN, null, ?, #N/A or the like.
+bool is_missing(std::string_view field);
+inline bool is_word(std::string_view field) { return !is_number(field) && !is_missing(field); }
+/// Whether it is a word that has a letter, or is like 10.0.0.1. Others, such as "(1," or "->", are more
+/// likely a sign of another format.
+bool is_name(std::string_view field);
+
+/// Cuts off a comment that follows the two vertices of an edge.
+void drop_comment(Fields& fields);
 
 struct Dialect {
   char separator = kBlanks;
   bool decimal_comma = false;  // It decides how 1,234 and 1.234 are read; other numbers are clear.
 
-  /// Returns the dialect in which the lines have the most numbers.
-  static Dialect guess(const std::vector<Line>& lines);
+  /// Returns the dialect in which the lines have the most numbers, and at a tie the one that splits most
+  /// lines.
+  static Dialect guess(const std::vector<Line>& lines, std::optional<char> separator);
 
-  /// Strips blanks and quotes from the fields, and leaves out empty ones at the end. False if a quote is
-  /// misplaced.
+  /// Strips blanks and quotes from the fields, and leaves out empty ones at the end. A dictionary is one
+  /// field. False if a quote is misplaced.
   bool try_split(std::string_view text, Fields& fields) const;
   /// Splits likewise, but refuses the line if a quote is misplaced.
   void split(const Line& line, Fields& fields) const;

@@ -5,179 +5,179 @@
 namespace io {
 namespace {
 
-using Names = std::initializer_list<std::string_view>;
-
-/// Returns the first column whose name, in letters and digits only, is a stem followed by an ending.
-std::optional<std::size_t> column_named(const Fields& header, Names stems, Names endings) {
-  for (std::size_t column = 0; column < header.size(); ++column) {
-    std::string name = lower_case(header[column].substr(0, header[column].find_first_of("([")));
-    std::erase_if(name, [](unsigned char c) { return std::isalnum(c) == 0; });
-    for (const std::string_view stem : stems) {
-      if (name.starts_with(stem) && std::count(endings.begin(), endings.end(), name.substr(stem.size())) != 0)
-        return column;
-    }
-  }
-  return std::nullopt;
-}
-
-bool starts_like_a_number(std::string_view field) {
-  return is_number(field) || (!field.empty() && is_digit(field[0]));
-}
-
-bool is_header(const Fields& fields) {
-  return fields.size() >= 2 && std::none_of(fields.begin(), fields.end(), starts_like_a_number);
-}
-
-/// Whether a line that is not an edge may have been meant as one.
-bool is_like_an_edge(const Fields& fields) {
-  if (fields.size() >= 2) return starts_like_a_number(fields[0]) || starts_like_a_number(fields[1]);
-  const auto is_letter = [](unsigned char c) { return std::isalpha(c) != 0; };
-  return !fields.empty() && starts_like_a_number(fields[0]) &&
-         std::none_of(fields[0].begin(), fields[0].end(), is_letter);
+/// Makes the table, and makes it again if its tabs turn out only to line up the columns.
+EdgeColumns judge(GraphReader& reader, std::optional<Table>& made) {
+  const TableOptions& options = reader.options.table;
+  Table& table = made.emplace(reader.text, options, Table::Holds::edges, reader.dialect);
+  EdgeColumns columns(table, options.columns);
+  const auto has_ends = [&](const Row& row) {
+    return !row[columns.ends.from].empty() && !row[columns.ends.to].empty();
+  };
+  if (reader.dialect.separator != '\t' || options.separator || table.rows.empty() || table.any_row(has_ends))
+    return columns;
+  reader.dialect.separator = kBlanks;
+  return judge(reader, made);
 }
 
 }  // namespace
 
-EdgeColumns::EdgeColumns(GraphReader& reader) : reader_(reader) {
-  std::vector<Line> head = reader.text.head(reader.dialect.separator);
-  const Line* first = find_first_edge(head);
-  if (first == nullptr && reader.dialect.separator == '\t') {  // Tabs may only line up columns.
-    reader.dialect.separator = kBlanks;
-    head = reader.head;
-    first = find_first_edge(head);
-  }
-  if (first != nullptr) {
-    first_line_ = first->number;
-    reader.pass_over_titles(*first);
+EdgeList::EdgeList(GraphReader& reader)
+    : reader_(reader), columns_(judge(reader, table_)), first_line_(table_->first_line) {
+  Table& table = *table_;
+  const GraphFileOptions& options = reader.options;
+  reader.take_declared_direction();
+  if (table.rows.empty()) return;
+
+  const bool has_sure_shape =
+      columns_.ends_are_clear || options.format == "edges" || reader.has_vertex_list();
+  if (!has_sure_shape) check_for_matrix(table);
+  set_count_line_aside();
+  const auto [from, to] = columns_.ends;
+  std::vector<Fields> ends;
+  for (const Row& row : table.rows) ends.push_back({row[from], row[to]});
+  reader.judge_vertices(ends, from < table.header.size() && declares_text(table.header[from]));
+  if (!has_sure_shape) check_rows(table, reader.has_names());
+
+  columns_.choose_weight(table, options.table.columns, options.keeps_weights);
+  usually_weighted_ = table.any_row([&](const Row& row) { return !columns_.weight_in(row.cells).empty(); });
+  const auto name = [&](std::size_t k) {
+    return table.rows[0][k].starts_with('{') ? columns_.attribute
+           : k < table.columns.size()        ? table.columns[k].name
+                                             : app::text("column ", k + 1);
+  };
+  reader.graph.columns = {name(from), name(to)};
+  if (usually_weighted_) reader.graph.columns.push_back(name(columns_.weight.value_or(0)));
+}
+
+/// Textbooks and contests start a list with the numbers of vertices and edges, so no id is greater.
+void EdgeList::set_count_line_aside() {
+  Table& table = *table_;
+  const Row& row = table.rows[0];
+  if (table.rows.size() < 3 || row.size() < 2 || row.size() > 3 || !table.header.empty() ||
+      reader_.options.table.header == false || reader_.has_vertex_list())
     return;
-  }
-  // With no edge in sight, a first line of words is the header, and parse() says what is wrong with the next.
-  const auto top = std::find_if(head.begin(), head.end(), std::mem_fn(&Line::has_content));
-  if (top != head.end() && reader.dialect.try_split(top->text, fields_) && is_header(fields_))
-    first_line_ = top->number + 1;
+  const auto is_count = [](std::string_view cell) { return to_whole(cell).has_value(); };
+  const auto greatest = [](const Row& any) { return std::max(to_whole(any[0]), to_whole(any[1])); };
+  if (!std::all_of(row.cells.begin(), row.cells.end(), is_count) ||
+      table.any_row([&](const Row& other) { return greatest(other) > greatest(row); }))
+    return;
+  count_line_ = row;
+  first_line_ = row.line.number + 1;
+  table.rows.erase(table.rows.begin());
 }
 
-/// Lines above the first edge are titles. One that is like an edge is taken for a damaged edge, unless a
-/// header follows it, or it starts with a word and a blank line follows it.
-const Line* EdgeColumns::find_first_edge(const std::vector<Line>& head) {
-  std::vector<Fields> headers;
-  const Line* damaged = nullptr;
-  for (const Line& line : head) {
-    if (line.is_empty() && damaged != nullptr && !starts_like_a_number(trimmed(damaged->text)))
-      damaged = nullptr;
-    if (!line.has_content()) continue;
-    // With a misplaced quote, the fields before it still show what the line is.
-    if (reader_.dialect.try_split(line.text, fields_) && is_header(fields_)) {
-      headers.push_back(fields_);
-      damaged = nullptr;
-      continue;
-    }
-
-    constexpr std::size_t kMostHeaders = 32;
-    if (headers.size() > kMostHeaders) return nullptr;
-    layout_ = {};
-    for (const Fields& header : headers) follow_header(header, fields_);
-    if (std::max(layout_.from, layout_.to) < fields_.size() && is_number(fields_[layout_.from]) &&
-        is_number(fields_[layout_.to]))
-      return damaged != nullptr ? damaged : &line;
-    if (damaged == nullptr && is_like_an_edge(fields_)) damaged = &line;
+/// The line does count them if it adds up and is unlike the rows below it.
+void EdgeList::settle_count_line() {
+  const Row& row = *count_line_;
+  const std::uint64_t edges = reader_.rt.all_reduce(reader_.graph.edges.size(), scree::Op::sum);
+  const bool adds_up = std::any_of(row.cells.begin(), row.cells.end(),
+                                   [&](std::string_view cell) { return to_whole(cell) == edges; });
+  const bool has_own_width = table_->all_rows([&](const Row& other) { return other.size() != row.size(); });
+  const bool counts =
+      adds_up && (has_own_width || table_->all_rows([](const Row& other) { return is_name(other[0]); }));
+  if (adds_up || has_own_width) {
+    table_->doubts.add(row.line, excerpt(row.line.text),
+                       counts ? " is taken for the numbers of vertices and edges, and a vertex without edges "
+                                "is left out; if it is an edge, use --no-header"
+                              : " is taken for an edge; if it counts the vertices and edges, use --header");
   }
-  return nullptr;
+  reader_.text.sieve.counts.titles += counts ? 1 : 0;
+  reader_.rt.collectively([&] {
+    if (reader_.rt.pe() == 0 && !counts) read(row.line);
+  });
 }
 
-void EdgeColumns::follow_header(const Fields& header, const Fields& row) {
-  // Between blanks, the words of a title would pass for the names of columns.
-  if (reader_.dialect.separator == kBlanks && header.size() != row.size()) return;
-  layout_.named_columns = std::max(layout_.named_columns, header.size());
-
-  const Names endings = {"", "id", "node", "nodeid", "vertex", "vertexid"};
-  const auto from = column_named(
-      header, {"source", "src", "from", "origin", "startnode", "startid", "id1", "node1"}, endings);
-  const auto to = column_named(
-      header, {"target", "dst", "dest", "destination", "to", "endnode", "endid", "id2", "node2"}, endings);
-  if (from && to) {
-    layout_.from = *from;
-    layout_.to = *to;
-  } else if (header.size() >= 3 && header[0].empty() && !header[1].empty() && !header[2].empty()) {
-    // pandas and R put row numbers in a first column with no name.
-    layout_.from = 1;
-    layout_.to = 2;
-  }
-
-  if ((from && to) || header.size() == row.size()) find_weight(header, row);
-}
-
-/// The weight's column has that name, or else follows the vertices, unless that column has labels.
-void EdgeColumns::find_weight(const Fields& header, const Fields& row) {
-  const std::size_t next = std::max(layout_.from, layout_.to) + 1;
-  const bool next_has_label = next < std::min(header.size(), row.size()) && !row[next].empty() &&
-                              !starts_like_a_number(row[next]) && row[next][0] != '{';
-  auto named = column_named(header, {"weight", "edgeweight"}, {"", "s"});
-  if (!named && (next != 2 || next_has_label))
-    named = column_named(header, {"length", "distance", "dist", "cost", "value", "w"}, {""});
-  layout_.weight = named.value_or(next);
-  layout_.has_labels = !named && next_has_label;
-}
-
-double EdgeColumns::weight_of(const Line& line) const {
-  if (layout_.weight >= fields_.size() || fields_[layout_.weight].empty()) return 1;
-  const std::string_view field = fields_[layout_.weight];
-  if (layout_.has_labels) {
-    if (!reader_.options.weights_are_lengths || !is_number(field)) return 1;
-    line.refuse("column ", layout_.weight + 1, " has a number here, but a word at line ", first_line_,
-                ", so it is not clear whether it has weights");
-  }
-  const char separator = reader_.dialect.separator;
-  if (is_blank(separator) && Line{{}, field}.is_comment()) return 1;
-
-  if (field.starts_with('{')) {  // NetworkX writes an edge's attributes as a Python dictionary.
-    constexpr std::string_view kKey = "'weight':";
-    const std::size_t key = line.text.find(kKey);
-    if (key == std::string_view::npos) return 1;
-    const std::string_view rest = line.text.substr(key + kKey.size());
-    return reader_.weight(line, trimmed(rest.substr(0, rest.find_first_of(",}"))));
-  }
+double EdgeList::weight_of(const Line& line) {
+  const std::string_view field = columns_.weight_in(fields_);
+  if (field.empty() == usually_weighted_) unusual_.add(line);
+  if (field.empty() || (!reader_.options.keeps_weights && !is_number(field))) return 1;
 
   const auto all_digits = [](std::string_view text) {
     return std::all_of(text.begin(), text.end(), is_digit);
   };
-  if (separator == ',' && layout_.named_columns == layout_.weight + 1 &&
-      fields_.size() == layout_.weight + 2 && all_digits(field) && all_digits(fields_.back())) {
+  if (reader_.dialect.separator == ',' && table_->header.size() + 1 == fields_.size() &&
+      columns_.weight == fields_.size() - 2 && all_digits(field) && all_digits(fields_.back())) {
     line.refuse("one field more than the header has; if ", field, ',', fields_.back(),
                 " is the weight, write it with a decimal point");
   }
   return reader_.weight(line, field);
 }
 
-Edge EdgeColumns::parse(const Line& line) {
+void EdgeList::read(const Line& line) {
   reader_.dialect.split(line, fields_);
-  if (fields_.size() <= std::max(layout_.from, layout_.to))
-    line.refuse("expected two vertices, not ", excerpt(line.text));
-  return {reader_.vertex(line, fields_[layout_.from]), reader_.vertex(line, fields_[layout_.to]),
-          weight_of(line)};
+  if (is_blank(reader_.dialect.separator)) drop_comment(fields_);
+  const auto [from, to] = columns_.ends;
+  if (fields_.size() <= std::max(from, to))
+    line.refuse("expected two vertices, not ", excerpt(line.text),
+                "; put # before a line that is no edge, or use --format adjacency");
+  reader_.graph.edges.push_back(
+      {reader_.vertex(line, fields_[from]), reader_.vertex(line, fields_[to]), weight_of(line)});
+  if (columns_.direction) is_undirected_.push_back(columns_.is_undirected(fields_));
 }
 
-PlainEdges EdgeColumns::plain_edges() const {
+PlainEdges EdgeList::plain_edges() const {
   const bool in_usual_order =
-      layout_.from == 0 && layout_.to == 1 && layout_.weight == 2 && !layout_.has_labels;
-  return reader_.plain_edges(in_usual_order ? first_line_ : UINT64_MAX, Weight::optional);
+      columns_.ends.from == 0 && columns_.ends.to == 1 && columns_.weight.value_or(2) == 2;
+  const bool is_plain = in_usual_order && !columns_.direction && !reader_.has_names();
+  return reader_.plain_edges(is_plain ? first_line_ : UINT64_MAX, !columns_.weight    ? Weight::ignored
+                                                                  : usually_weighted_ ? Weight::required
+                                                                                      : Weight::absent);
+}
+
+void EdgeList::apply_directions() {
+  Edges& edges = reader_.graph.edges;
+  const bool all = std::find(is_undirected_.begin(), is_undirected_.end(), false) == is_undirected_.end();
+  reader_.graph.undirected |= reader_.rt.all_reduce(int{all}, scree::Op::min) != 0;
+  reader_.rt.collectively([&] {
+    for (std::size_t i = 0; i < is_undirected_.size() && !reader_.graph.undirected; ++i) {
+      if (const Edge edge = edges[i]; is_undirected_[i]) edges.push_back({edge.to, edge.from, edge.weight});
+    }
+  });
+}
+
+void EdgeList::finish() {
+  scree::Runtime& rt = reader_.rt;
+  if (count_line_) settle_count_line();
+  const std::uint64_t edges = rt.all_reduce(reader_.graph.edges.size(), scree::Op::sum);
+  if (columns_.direction) apply_directions();
+
+  if (const Occurrences unusual = unusual_.of_all(rt); unusual.count != 0 && reader_.options.keeps_weights) {
+    table_->doubts.add({reader_.text.path(), {}, unusual.first}, "there is ", usually_weighted_ ? "no" : "a",
+                       " weight here; ", "the edges without one, ",
+                       usually_weighted_ ? unusual.count : edges - unusual.count, " of ", edges,
+                       ", are given 1");
+  }
+  reader_.doubts.add(table_->finish(rt));
 }
 
 void read_edge_list(GraphReader& reader) {
-  EdgeColumns columns(reader);
+  EdgeList list(reader);
   reader.text.for_each_line(
-      columns.first_line(), reader.dialect.separator,
-      [&](const Line& line) { reader.graph.edges.push_back(columns.parse(line)); }, columns.plain_edges());
+      list.first_line(), reader.dialect.separator, [&](const Line& line) { list.read(line); },
+      list.plain_edges());
+  list.finish();
 }
 
 /// Each line has a vertex and its neighbours, as NetworkX and Graphalytics' tests write them.
 void read_adjacency_list(GraphReader& reader) {
+  const auto words = [&](const Line& line) {
+    Fields all = reader.words(line);
+    if (all.size() > 1 && is_among(all[1], ": ->")) all.erase(all.begin() + 1);
+    if (all[0].ends_with(':')) all[0].remove_suffix(1);
+    return all;
+  };
+  std::vector<Fields> sample;
+  for (const Line& line : reader.head) {
+    if (line.has_content()) sample.push_back(words(line));
+  }
+  reader.judge_vertices(sample, false);
+  reader.take_declared_direction();
   reader.text.for_each_line(1, kBlanks, [&](const Line& line) {
-    const Fields& words = reader.words(line);
-    const std::uint64_t from = reader.vertex(line, words[0]);
+    const Fields all = words(line);
+    const std::uint64_t from = reader.vertex(line, all[0]);
     reader.graph.vertices.listed.push_back(from);
-    for (std::size_t k = 1; k < words.size(); ++k)
-      reader.graph.edges.push_back({from, reader.vertex(line, words[k]), 1});
+    for (std::size_t k = 1; k < all.size(); ++k)
+      reader.graph.edges.push_back({from, reader.vertex(line, all[k]), 1});
   });
 }
 

@@ -1,36 +1,39 @@
-// Reads "FROM TO [WEIGHT]" as SNAP, KONECT, GAP, Graphalytics, NetworkX and spreadsheets write it.
+// Reads a table of edges, as SNAP, KONECT, GAP, Graphalytics, NetworkX, pandas, R and spreadsheets write it.
 #pragma once
 
+#include "io/edge_columns.hpp"
 #include "io/graph_reader.hpp"
 
 namespace io {
 
-class EdgeColumns {
+class EdgeList {
  public:
-  /// Finds the first edge, and what a header above it says of the columns.
-  explicit EdgeColumns(GraphReader& reader);
+  /// Finds the first edge, and chooses the columns.
+  explicit EdgeList(GraphReader& reader);
 
   std::uint64_t first_line() const { return first_line_; }
-  Edge parse(const Line& line);
+  /// Adds the line's edge to the graph.
+  void read(const Line& line);
   /// The shortcut takes no line unless the columns are in their usual order.
   PlainEdges plain_edges() const;
+  /// Collective. Settles what only the whole file can show.
+  void finish();
 
  private:
-  struct Layout {
-    std::size_t from = 0, to = 1, weight = 2;
-    std::size_t named_columns = 0;
-    bool has_labels = false;  // The column where weights would be has words.
-  };
-
-  const Line* find_first_edge(const std::vector<Line>& head);
-  void follow_header(const Fields& header, const Fields& row);
-  void find_weight(const Fields& header, const Fields& row);
-  double weight_of(const Line& line) const;
+  void set_count_line_aside();
+  void settle_count_line();
+  double weight_of(const Line& line);
+  void apply_directions();
 
   GraphReader& reader_;
+  std::optional<Table> table_;
+  EdgeColumns columns_;
+  std::uint64_t first_line_;
   Fields fields_;
-  std::uint64_t first_line_ = 1;
-  Layout layout_;
+  bool usually_weighted_ = false;
+  Occurrences unusual_;  // These rows lack a weight though the first ones have some, or the reverse.
+  std::vector<bool> is_undirected_;  // It has an element for each edge, if there is a column of directions.
+  std::optional<Row> count_line_;    // The first row may count the vertices and the edges.
 };
 
 }  // namespace io

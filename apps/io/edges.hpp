@@ -38,8 +38,8 @@ class Edges {
     low_.push_back(halves(edge, 0));
   }
 
-  /// The edge must have started at an id of 32 bits.
-  void set_source(std::size_t i, std::uint32_t from) { low_[i].from = from; }
+  /// The edge's ids must have 32 bits, before and after.
+  void set_ends(std::size_t i, std::uint64_t from, std::uint64_t to) { low_[i] = halves({from, to, 1}, 0); }
 
   /// Frees the edges from number `size` on. None may be added afterwards.
   void truncate(std::size_t size) {

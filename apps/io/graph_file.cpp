@@ -41,6 +41,7 @@ Format choose_format(GraphReader& reader) {
   if (!asked.empty() && std::count(known.begin(), known.end(), asked) == 0)
     throw app::BadInput("there is no format of graphs that is named " + excerpt(asked));
   Format chosen = formats().back();
+  if (asked.empty() && reader.options.table.header) return chosen;
   for (const Format& format : formats()) {
     const Fit fit = asked.empty() ? format.fits(reader) : Fit::no;
     if (fit == Fit::certain || goes_by(format, asked)) return format;
@@ -76,12 +77,27 @@ GraphFile read_graph(scree::Runtime& rt, const std::string& path, const GraphFil
   const std::string edge_file = extension_of(path) == "v" ? find_graphalytics_file(rt, path, 'e') : "";
   GraphReader reader(rt, edge_file.empty() ? path : edge_file, options);
   const Format format = choose_format(reader);
+  if (!options.table.columns.empty() && format.name != "edges" && format.name != "graphalytics")
+    throw app::BadInput(
+        app::text(path, ": --columns is for edge lists, and this file's format is ", format.name));
   reader.graph.format = format.name;
   format.read(reader);
+  if (!reader.finish_vertices()) {
+    GraphFileOptions with_names = options;
+    with_names.table.names = true;
+    reader.graph.edges.truncate(0);
+    GraphFile graph = read_graph(rt, path, with_names);
+    doubt_names(rt, path, graph.vertices, options.reading.warn);
+    return graph;
+  }
 
   const VertexSet& vertices = reader.graph.vertices;
   if (rt.all_reduce(reader.graph.edges.size() + vertices.count + vertices.listed.size(), scree::Op::max) == 0)
     reader.text.refuse_for_lack_of("edges");
+  reader.graph.lines = reader.text.sieve.total(rt);
+  if (rt.pe() == 0)
+    std::for_each(reader.doubts.findings.begin(), reader.doubts.findings.end(), options.reading.warn);
+  if (vertices.named && !options.table.names) doubt_names(rt, path, vertices, options.reading.warn);
   return std::move(reader.graph);
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/edges.hpp"
-#include "io/shared_text.hpp"
+#include "io/table.hpp"
 
 namespace io {
 
@@ -12,21 +12,25 @@ inline constexpr std::uint64_t kMaxVertices = UINT32_MAX;
 struct VertexSet {
   std::uint64_t first = 1, count = 0;  // A header declares this range of ids, and no edge leaves it.
   std::vector<std::uint64_t> listed;   // This is this PE's share of a list.
+  bool named = false;
+  std::vector<std::string> names = {};  // The PEs have consecutive shares of them, in the order of the ids.
 };
 
 struct GraphFile {
   std::string format;
   Edges edges;  // This PE's share is as it stands in the file.
   VertexSet vertices;
-  bool undirected = false;        // Each edge stands for its reverse too.
-  std::uint64_t title_lines = 0;  // So many lines above the data were skipped that are no comments.
+  bool undirected = false;  // Each edge stands for its reverse too.
+  LineCounts lines = {};
+  std::vector<std::string> columns = {};  // An edge list's source, target and weight came from these.
 };
 
 struct GraphFileOptions {
   std::string format;                // If it is empty, the content and the extension decide.
   bool weights_are_lengths = false;  // A negative weight is then refused.
   ReadOptions reading;
-  bool keeps_weights = true;  // They are checked either way.
+  bool keeps_weights = true;
+  TableOptions table = {};
 };
 
 std::vector<std::string> graph_formats();

@@ -1,8 +1,21 @@
 #include "io/graph_reader.hpp"
 
 #include <algorithm>
+#include <filesystem>
+
+#include "tools/common/csv.hpp"
 
 namespace io {
+namespace {
+
+/// A pipe cannot be. A path that the system does not know is that of an archive's member.
+bool can_read_again(const std::string& path) {
+  std::error_code unknown;
+  return path != "-" && !path.starts_with("-/") && !path.starts_with("/dev/") &&
+         !std::filesystem::is_other(path, unknown);
+}
+
+}  // namespace
 
 GraphReader::GraphReader(scree::Runtime& runtime, const std::string& path,
                          const GraphFileOptions& file_options)
@@ -10,7 +23,7 @@ GraphReader::GraphReader(scree::Runtime& runtime, const std::string& path,
       options(file_options),
       text(runtime, path, file_options.reading),
       head(text.head()),
-      dialect(Dialect::guess(head)) {
+      dialect(Dialect::guess(head, options.table.separator)) {
   graph.edges = Edges(options.keeps_weights);
 }
 
@@ -32,8 +45,31 @@ std::uint64_t GraphReader::whole(const Line& line, std::string_view field, std::
   return *value;
 }
 
-std::uint64_t GraphReader::vertex(const Line& line, std::string_view field) const {
-  const std::uint64_t id = whole(line, field, "a vertex");
+std::uint64_t GraphReader::number_of_name(const Line& line, std::string_view field) {
+  if (field.size() > VertexNames::kMaxBytes)
+    line.refuse("the name ", excerpt(field), " is longer than the limit of ", VertexNames::kMaxBytes,
+                " bytes");
+  const auto is_binary = [](unsigned char c) { return c < ' ' && c != '\t' && c != '\n'; };
+  if (field.empty() || std::any_of(field.begin(), field.end(), is_binary) ||
+      (field[0] == '#' && starts_with_spreadsheet_error(field)))
+    line.refuse("a vertex is ", excerpt(field), ", which is no name");
+  const bool has_doubled_quotes = field.find('"') != std::string_view::npos &&
+                                  field.data() != line.text.data() && *(field.data() - 1) == '"';
+  return has_doubled_quotes ? names_->number(scree::detail::undoubled(field)) : names_->number(field);
+}
+
+std::uint64_t GraphReader::vertex(const Line& line, std::string_view field) {
+  if (names_) return number_of_name(line, field);
+  const std::optional<std::uint64_t> number = to_whole(field);
+  if (!number && may_have_names_) {
+    if (!is_name(field))
+      line.refuse(
+          "a vertex is ", excerpt(field),
+          ", not a whole number from 0 to 2^64 - 1 in plain digits; see --names, --columns and --format");
+    names_among_ids_.add(line);
+    return 0;
+  }
+  const std::uint64_t id = number ? *number : whole(line, field, "a vertex");
   if (declaring_format_.empty()) return id;
   if (id == 0) line.refuse("vertex 0, but ", declaring_format_, " counts from 1");
   if (id > graph.vertices.count)
@@ -83,9 +119,55 @@ void GraphReader::expect_evidence_of_vertices(const Line& header) const {
 }
 
 void GraphReader::pass_over_titles(const Line& first) {
-  graph.title_lines = std::count_if(head.begin(), head.end(), [&](const Line& line) {
+  text.sieve.counts.titles = std::count_if(head.begin(), head.end(), [&](const Line& line) {
     return line.number < first.number && line.has_content();
   });
+}
+
+void GraphReader::take_declared_direction() {
+  for (auto line = head.begin(); line != head.end() && !line->has_content(); ++line) {
+    const std::string key = key_of(line->text);
+    graph.undirected |= key.starts_with("undirected") ||
+                        is_among(key,
+                                 "sym symunweighted symweighted sympositive symposweighted symsigned "
+                                 "symmultisigned symmultiweighted symdynamic directedfalse");
+    if (trimmed(line->text).starts_with("% bip "))
+      doubts.add(*line, "the graph is bipartite, but the same id in both columns is taken for one vertex");
+  }
+}
+
+/// One line with a name among lines of numbers is more likely damaged, which finish_vertices() will say.
+void GraphReader::judge_vertices(const std::vector<Fields>& lines, bool are_declared_text) {
+  if (has_vertex_list()) return;
+  may_have_names_ = true;
+  std::size_t named = 0;
+  std::string_view padded;
+  for (const Fields& vertices : lines) {
+    named += std::any_of(vertices.begin(), vertices.end(), is_name) ? 1 : 0;
+    for (const std::string_view id : vertices) {
+      if (id.size() > 1 && id[0] == '0' && is_digit(id[1])) padded = id;
+    }
+  }
+  const bool starts_with_names =
+      named == 1 && (lines.size() == 1 || std::all_of(lines[0].begin(), lines[0].end(), is_name));
+  const bool is_declared = are_declared_text && !padded.empty();
+  if (options.table.names || is_declared || named > 1 || starts_with_names) {
+    names_.emplace();
+  } else if (!padded.empty()) {
+    doubts.findings.push_back(app::text(text.path(), ": the vertex ", excerpt(padded),
+                                        " loses its leading zeros; --names keeps them"));
+  }
+}
+
+bool GraphReader::finish_vertices() {
+  if (const Occurrences strays = names_among_ids_.of_all(rt); strays.count != 0) {
+    if (strays.count > 1 && rt.broadcast(can_read_again(text.path()), 0)) return false;
+    Line{text.path(), {}, strays.first}.refuse(
+        "a vertex here is a word, among vertices that are numbers; if it is a name, use --names");
+  }
+  if (!names_) return true;
+  std::move(*names_).rank(rt, graph);
+  return true;
 }
 
 }  // namespace io

@@ -4,6 +4,7 @@
 #include "io/dialect.hpp"
 #include "io/graph_file.hpp"
 #include "io/plain_edges.hpp"
+#include "io/vertex_names.hpp"
 
 namespace io {
 
@@ -15,8 +16,8 @@ struct GraphReader {
   const Fields& words(const Line& line);
   /// Refuses the line unless the field is a whole number.
   static std::uint64_t whole(const Line& line, std::string_view field, std::string_view what);
-  /// Also refuses an id that the header does not declare.
-  std::uint64_t vertex(const Line& line, std::string_view field) const;
+  /// Returns an id, or this PE's number for a name. Refuses an id that the header does not declare.
+  std::uint64_t vertex(const Line& line, std::string_view field);
   double weight(const Line& line, std::string_view field) const;
 
   /// Returns a shortcut that adds the plain lines from `first_line` on to the graph.
@@ -31,14 +32,30 @@ struct GraphReader {
   /// Counts the lines with content above `first` as titles.
   void pass_over_titles(const Line& first);
 
+  /// Goes by a comment at the top, such as KONECT's "% sym" or SNAP's "# Undirected graph".
+  void take_declared_direction();
+
+  /// Decides by the vertices of the first lines whether they have names. Without this call they have none.
+  void judge_vertices(const std::vector<Fields>& lines, bool are_declared_text);
+  bool has_names() const { return names_.has_value(); }
+  bool has_vertex_list() const { return graph.format == "graphalytics"; }
+  /// Collective. Returns false if names turned up only after the first lines, so the file must be read again.
+  bool finish_vertices();
+
   scree::Runtime& rt;
   const GraphFileOptions& options;
   SharedText text;
   std::vector<Line> head;
   Dialect dialect;
   GraphFile graph;
+  Doubts doubts;
 
  private:
+  std::uint64_t number_of_name(const Line& line, std::string_view field);
+
+  bool may_have_names_ = false;
+  std::optional<VertexNames> names_;
+  Occurrences names_among_ids_;
   Fields words_;
   std::string_view declaring_format_;
 };

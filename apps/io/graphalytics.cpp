@@ -38,6 +38,18 @@ std::vector<char> are_listed(scree::Runtime& rt, const std::vector<std::uint64_t
   return exchange.answer(answers);
 }
 
+/// Collective. NAME.properties has a line such as "graph.NAME.directed = false".
+bool is_declared_undirected(GraphReader& reader) {
+  const std::string& path = reader.text.path();
+  const std::string name = path.substr(0, lower_case(path).rfind(".e")) + ".properties";
+  if (!reader.rt.broadcast(access(name.c_str(), F_OK) == 0, 0)) return false;
+  const SharedText properties(reader.rt, name, reader.options.reading);
+  const std::vector<Line> lines = properties.head();
+  return std::any_of(lines.begin(), lines.end(), [](const Line& line) {
+    return line.has_content() && key_of(line.text).ends_with("directedfalse");
+  });
+}
+
 }  // namespace
 
 std::vector<std::string> graphalytics_names(const std::string& path, char extension) {
@@ -62,14 +74,16 @@ void read_graphalytics(GraphReader& reader) {
     throw app::BadInput(reader.text.path() + ": Graphalytics needs NAME.e with NAME.v beside it");
   reader.graph.vertices.listed = read_vertex_file(rt, vertex_file, reader.options);
 
-  EdgeColumns columns(reader);
-  const PlainEdges plain = columns.plain_edges();
+  reader.graph.undirected = is_declared_undirected(reader);
+
+  EdgeList list(reader);
+  const PlainEdges plain = list.plain_edges();
   Edges& edges = reader.graph.edges;
-  while (const auto lines = reader.text.next_data(columns.first_line(), reader.dialect.separator)) {
+  while (const auto lines = reader.text.next_data(list.first_line(), reader.dialect.separator)) {
     std::vector<std::uint64_t> ends;
     rt.collectively([&] {
       for (const Line& line : *lines) {
-        if (plain(line.text, line.number) == 0) edges.push_back(columns.parse(line));
+        if (plain(line.text, line.number) == 0) list.read(line);
         const Edge edge = edges[edges.size() - 1];
         ends.insert(ends.end(), {edge.from, edge.to});
       }
@@ -80,6 +94,7 @@ void read_graphalytics(GraphReader& reader) {
       if (k < ends.size()) (*lines)[k / 2].refuse("vertex ", ends[k], " is not in ", vertex_file);
     });
   }
+  list.finish();
 }
 
 }  // namespace io

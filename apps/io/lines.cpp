@@ -16,9 +16,35 @@ bool Line::is_comment() const {
   return start.starts_with('%') || start.starts_with("//");
 }
 
+bool Line::has_mark_in_word() const {
+  const std::string_view start = trimmed(text);
+  const std::size_t after = start.starts_with('/') ? 2 : 1;
+  if (!is_comment() || start.size() <= after) return false;
+  const auto next = static_cast<unsigned char>(start[after]);
+  return std::isalnum(next) != 0 || next == '_' || next >= 0x80;
+}
+
 bool Line::is_empty() const {
-  return std::all_of(text.begin(), text.end(),
-                     [](char c) { return is_blank(c) || c == ',' || c == ';' || c == '|' || c == '"'; });
+  if (!text.empty() && is_digit(text[0])) return false;
+  const bool is_rule = text.find_first_not_of("-=+|: \t") == std::string_view::npos &&
+                       (text.find("---") != std::string_view::npos || text.starts_with("==="));
+  return is_rule || text.find_first_not_of(" \t,;|\"") == std::string_view::npos;
+}
+
+bool LineSieve::keeps(const Line& line, std::uint64_t first) {
+  const bool is_header = line.number >= first && line.text == header;
+  std::uint64_t& count = line.is_empty()    ? counts.blanks
+                         : is_comment(line) ? counts.comments
+                         : is_header        ? counts.repeated_headers
+                                            : counts.data;
+  ++count;
+  return &count == &counts.data && line.number >= first;
+}
+
+LineCounts LineSieve::total(scree::Runtime& rt) const {
+  const auto sum = [&](std::uint64_t part) { return rt.all_reduce(part, scree::Op::sum); };
+  return {sum(counts.data) - counts.titles, counts.titles, sum(counts.comments), sum(counts.blanks),
+          sum(counts.repeated_headers)};
 }
 
 std::size_t end_of_line(std::string_view text, std::size_t from, char separator) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 
 #include "common/failure.hpp"
 
@@ -31,9 +32,57 @@ struct Line {
 
   /// Whether it starts with #, % or //. A spreadsheet's #N/A or #REF! is a value.
   bool is_comment() const;
-  /// Whether it has nothing but blanks and separators, which is what a spreadsheet makes of a blank line.
+  /// Whether that mark is part of a word, as in #tag.
+  bool has_mark_in_word() const;
+  /// Whether it has nothing but blanks and separators, which is what a spreadsheet makes of a blank line, or
+  /// is a rule of dashes.
   bool is_empty() const;
   bool has_content() const { return !is_empty() && !is_comment(); }
+};
+
+/// These say what became of a file's lines. A row with line breaks in quotes counts as one.
+struct LineCounts {
+  std::uint64_t data = 0, titles = 0, comments = 0, blanks = 0, repeated_headers = 0;
+};
+
+/// Tells the lines of data from the others, and counts each kind.
+struct LineSieve {
+  /// Whether the line is data from line `first` on.
+  bool keeps(const Line& line, std::uint64_t first);
+  /// Collective. Returns the counts of the whole file.
+  LineCounts total(scree::Runtime& rt) const;
+
+  std::function<bool(const Line&)> is_comment = &Line::is_comment;
+  std::string_view header;  // Files that were joined have it again.
+  LineCounts counts;        // The reader sets `titles` on every PE. Those lines are among `data` here.
+};
+
+/// Counts lines of some kind, and remembers the first.
+struct Occurrences {
+  std::uint64_t count = 0, first = UINT64_MAX, last = 0;
+
+  void add(const Line& line) {
+    count += std::exchange(last, line.number) != line.number ? 1 : 0;
+    first = std::min(first, line.number);
+  }
+  /// Collective.
+  Occurrences of_all(scree::Runtime& rt) const {
+    return {rt.all_reduce(count, scree::Op::sum), rt.all_reduce(first, scree::Op::min)};
+  }
+};
+
+/// These are the guesses that a user should know of. They are told only if the file is read in the end.
+struct Doubts {
+  std::vector<std::string> findings;
+
+  template <class... Parts>
+  void add(const Line& line, const Parts&... parts) {
+    const std::string finding = app::text(line.path, ':', line.number, ": ", parts...);
+    if (std::find(findings.begin(), findings.end(), finding) == findings.end()) findings.push_back(finding);
+  }
+  void add(const Doubts& more) {
+    findings.insert(findings.end(), more.findings.begin(), more.findings.end());
+  }
 };
 
 /// Whether the text starts with what a spreadsheet shows for a formula that failed.

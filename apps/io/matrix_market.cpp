@@ -42,6 +42,28 @@ struct Banner {
   }
 };
 
+/// Network Repository writes the sizes in the last comment. They count if the first line below cannot be
+/// them.
+std::optional<Line> find_sizes(GraphReader& reader, std::span<const Line> lines) {
+  const auto are_sizes = [&](const Line& line) {
+    const Fields& words = reader.words(line);
+    return words.size() == 3 && words[0] == words[1] && to_whole(words[0]) && to_whole(words[2]);
+  };
+  const auto first = std::find_if(lines.begin(), lines.end(), std::mem_fn(&Line::has_content));
+  if (first == lines.end()) return std::nullopt;
+  const std::optional<std::uint64_t> rows = to_whole(reader.words(*first)[0]);
+  const auto fits = [&](const Line& line) {
+    const Fields& words = reader.words(line);
+    return !line.has_content() || words.size() < 2 ||
+           std::max(to_whole(words[0]), to_whole(words[1])) <= rows;
+  };
+  if (first == lines.begin()) return *first;
+  Line comment = *(first - 1);
+  comment.text.remove_prefix(std::min(comment.text.find_first_not_of("% "), comment.text.size()));
+  return are_sizes(comment) && !(are_sizes(*first) && std::all_of(first, lines.end(), fits)) ? comment
+                                                                                             : *first;
+}
+
 }  // namespace
 
 Fit fits_matrix_market(GraphReader& reader) {
@@ -62,8 +84,8 @@ void read_matrix_market(GraphReader& reader) {
   reader.pass_over_titles(*top);
   reader.graph.undirected = banner.symmetry != "general";
 
-  const auto header = std::find_if(top + 1, end, std::mem_fn(&Line::has_content));
-  if (header == end) reader.text.refuse_for_lack_of("line of sizes");
+  const std::optional<Line> header = find_sizes(reader, {top + 1, end});
+  if (!header) reader.text.refuse_for_lack_of("line of sizes");
   const Fields sizes = reader.words(*header);
   if (sizes.size() != 3) header->refuse("expected \"ROWS COLUMNS ENTRIES\", not ", excerpt(header->text));
   reader.declare_vertices(*header, sizes[0], "Matrix Market");

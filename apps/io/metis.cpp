@@ -93,6 +93,7 @@ class MetisReader {
 
   void read() {
     while (auto lines = reader_.text.next_turn()) {
+      for (const Line& line : *lines) reader_.text.sieve.keeps(line, 1);
       std::erase_if(
           *lines, [&](const Line& line) { return line.number <= header_.line->number || line.is_comment(); });
       std::uint64_t row = all_.add(reader_.rt, lines->size());
@@ -141,7 +142,7 @@ class MetisReader {
                                                          "; for an edge list, use --format edges");
         }
         for (; edge < row.edges_end; ++edge)
-          reader_.graph.edges.set_source(edge, static_cast<std::uint32_t>(vertex));
+          reader_.graph.edges.set_ends(edge, vertex, reader_.graph.edges[edge].to);
       }
     });
   }

@@ -16,7 +16,7 @@ namespace io {
 /// No path of kMaxVertices such arcs overflows, and so looks like no path at all.
 inline constexpr double kLongestArc = 1e298;
 
-enum class Weight { absent, optional, required };
+enum class Weight { absent, optional, required, ignored };
 
 /// This is a shortcut for for_each_line_of().
 struct PlainEdges {
@@ -37,15 +37,19 @@ struct PlainEdges {
     if (!take_digits(text, at, edge.from) || !take_separator() || !take_digits(text, at, edge.to)) return 0;
     if (std::min(edge.from, edge.to) < least_id || std::max(edge.from, edge.to) > greatest_id) return 0;
     if (weight == (has_ended() ? Weight::required : Weight::absent)) return 0;
-    if (!has_ended()) {
+    if (weight == Weight::ignored && !has_ended()) {
+      const std::string_view rest = text.substr(at - text.data(), kLongestRest);
+      const std::size_t length = rest.find('\n');
+      if (!take_separator() || length == rest.npos || rest.substr(0, length).find('"') != rest.npos) return 0;
+      at += length - 1;
+    } else if (!has_ended()) {
       const char* const start = at + 1;
       std::uint64_t whole = 0;
       if (!take_separator() || !take_digits(text, at, whole)) return 0;
       edge.weight = static_cast<double>(whole);
       if (!has_ended()) {
-        constexpr std::ptrdiff_t kLongestNumber = 64;
         const auto [stop, error] =
-            std::from_chars(start, start + std::min(end - start, kLongestNumber), edge.weight);
+            std::from_chars(start, start + std::min(end - start, kLongestRest), edge.weight);
         at = stop;
         if (dialect.decimal_comma || error != std::errc{} || !has_ended() || edge.weight > kLongestArc)
           return 0;
@@ -56,6 +60,8 @@ struct PlainEdges {
   }
 
  private:
+  static constexpr std::ptrdiff_t kLongestRest = 256;
+
   /// Reads the digits at `at`, the first eight all at once. Returns false if there are none, or so many that
   /// the number may not fit.
   [[gnu::always_inline]] static bool take_digits(std::string_view text, const char*& at,

@@ -3,59 +3,103 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/point_columns.hpp"
-
 namespace io {
 namespace {
 
-PointColumns find_columns(const SharedText& text, const Dialect& dialect, const PointFileOptions& options) {
-  const std::vector<Line> head = text.head(dialect.separator);
-  Fields cells;
-  const bool has_numbers = std::any_of(head.begin(), head.end(), [&](const Line& line) {
-    return line.has_content() && dialect.try_split(line.text, cells) &&
-           std::any_of(cells.begin(), cells.end(), is_number);
-  });
-  if (!has_numbers) text.refuse_for_lack_of("row of numbers");
+constexpr const char* kHowToChoose = "; choose with --columns";
 
-  PointColumns columns(head, dialect, options.has_header);
-  if (!options.columns.empty()) columns.select(text.path(), options.columns);
-  if (columns.used.empty()) text.refuse_for_lack_of("column of numbers");
-  return columns;
+/// A column of words may hold coordinates all the same, as in "[1.5", "$12" or "5 cm".
+void doubt_left_out(Table& table, std::size_t k, bool has_seen_all) {
+  const Column& column = table.columns[k];
+  const auto row =
+      std::find_if(table.rows.begin(), table.rows.end(), [&](const Row& any) { return is_word(any[k]); });
+  if (row == table.rows.end()) {
+    if (!has_seen_all)
+      table.doubt(excerpt(column.name), " is left out, as it is empty in the first MiB", kHowToChoose);
+    return;
+  }
+  const std::string_view cell = (*row)[k];
+  const std::string_view inside = trimmed(cell.substr(std::min(cell.find_first_not_of("([{"), cell.size())));
+  if (is_number(inside) && column.numbers == 0)
+    row->line.refuse(
+        excerpt(cell),
+        " has a bracket before its number; remove the brackets with tr -d '[]()', or choose with --columns");
+
+  const bool is_date =
+      std::count(cell.begin(), cell.end(), '-') >= 2 || std::count(cell.begin(), cell.end(), '/') == 2;
+  const bool is_label = cell[0] == '#' || (std::isalpha(static_cast<unsigned char>(cell[0])) != 0 &&
+                                           cell.find_first_of("(.") == std::string_view::npos);
+  if (column.numbers > 0 || (std::any_of(cell.begin(), cell.end(), is_digit) && !is_date && !is_label))
+    table.doubts.add(row->line, excerpt(column.name), " is left out, as it has words such as ", excerpt(cell),
+                     kHowToChoose);
+}
+
+/// Returns the columns of numbers, without those that label the rows, unless there are no others.
+std::vector<std::size_t> choose_columns(Table& table, bool has_seen_all) {
+  std::vector<std::size_t> used, labels;
+  for (std::size_t k = 0; k < table.columns.size(); ++k) {
+    const Column& column = table.columns[k];
+    if (!column.is_numeric()) {
+      if (k >= table.row_names) doubt_left_out(table, k, has_seen_all);
+      continue;
+    }
+    const bool is_id = (is_among(column.key, "id index idx row rowid rownames level0") ||
+                        is_among(column.name, "*ID *Id *_id *.id") || column.name.ends_with(" id")) &&
+                       table.is_whole(k);
+    const bool is_text = k < table.header.size() && declares_text(table.header[k]);
+    if (k < table.row_names || is_text || (is_id && table.is_distinct(k))) {
+      labels.push_back(k);
+      continue;
+    }
+    used.push_back(k);
+    const bool is_class = is_among(column.key, "label class target cluster") && table.is_whole(k);
+    if (table.columns.size() > 1 && (is_id || is_class || (k == table.row_names && table.counts_up(k))))
+      table.doubt(excerpt(column.name), " is taken for a coordinate, though it looks like a label",
+                  kHowToChoose);
+  }
+  return used.empty() ? labels : used;
+}
+
+bool is_total(std::string_view label) {
+  return !label.empty() && !is_digit(label.back()) &&
+         is_among(key_of(label), "total totals grandtotal sum mean average");
 }
 
 /// Appends a row's coordinates, or returns false if one of them is missing.
-bool parse_row(const Line& line, const Dialect& dialect, const PointColumns& columns, Fields& cells,
+bool parse_row(const Line& line, const Table& table, const std::vector<std::size_t>& used, Fields& cells,
                std::vector<double>& coordinates) {
   // Squares of differences, and sums of those, stay finite.
   constexpr double kLargest = 1e100;
-  dialect.split(line, cells);
-  if (cells.size() > columns.names.size())
-    line.refuse(cells.size(), " fields, but the table has ", columns.names.size(), " columns");
-  cells.resize(columns.names.size());
+  table.dialect.split(line, cells);
+  if (cells.size() > table.columns.size())
+    line.refuse(cells.size(), " fields, but the table has ", table.columns.size(), " columns");
+  cells.resize(table.columns.size());
 
   const std::size_t start = coordinates.size();
-  for (const std::size_t k : columns.used) {
+  for (const std::size_t k : used) {
     if (is_missing(cells[k])) continue;
-    coordinates.push_back(dialect.number(line, cells[k], columns.names[k]));
+    coordinates.push_back(table.dialect.number(line, cells[k], table.columns[k].name));
     if (std::abs(coordinates.back()) > kLargest)
-      line.refuse(columns.names[k], " is ", cells[k], ", beyond the limit of ", kLargest);
+      line.refuse(table.columns[k].name, " is ", cells[k], ", beyond the limit of ", kLargest);
   }
-  const bool complete = coordinates.size() == start + columns.used.size();
+  const bool complete = coordinates.size() == start + used.size();
   if (!complete) coordinates.resize(start);
   return complete;
 }
 
-void read_rows(scree::Runtime& rt, SharedText& text, const Dialect& dialect, const PointColumns& columns,
+void read_rows(scree::Runtime& rt, SharedText& text, Table& table, const std::vector<std::size_t>& used,
                PointFile& file) {
   Fields cells;
   app::Tally rows;
-  while (const auto lines = text.next_data(columns.first_line, dialect.separator)) {
+  Occurrences totals;
+  while (const auto lines = text.next_data(table.first_line, table.dialect.separator)) {
     std::uint64_t row = rows.add(rt, lines->size());
     rt.collectively([&] {
       for (const Line& line : *lines) {
         ++row;
-        if (parse_row(line, dialect, columns, cells, file.points.coordinates)) {
+        if (parse_row(line, table, used, cells, file.points.coordinates)) {
           file.points.rows.push_back(row);
+          if (is_total(cells[0])) totals.add(line);
         } else if (++file.rows_left_out <= PointFile::kLinesListed) {
           file.lines_left_out.push_back(line.number);
         }
@@ -63,12 +107,16 @@ void read_rows(scree::Runtime& rt, SharedText& text, const Dialect& dialect, con
     });
   }
 
+  if (totals = totals.of_all(rt); totals.count != 0)
+    table.doubts.add({text.path(), {}, totals.first},
+                     "this row is taken for a point, though it looks like a summary; start it with # and a "
+                     "space to leave it out");
   file.rows_left_out = rt.all_reduce(file.rows_left_out, scree::Op::sum);
   file.lines_left_out = rt.all_gather(file.lines_left_out);
   std::sort(file.lines_left_out.begin(), file.lines_left_out.end());
   file.lines_left_out.resize(std::min(file.lines_left_out.size(), PointFile::kLinesListed));
   if (file.rows_left_out == rows.total())
-    Line{text.path(), {}, columns.first_line}.refuse(
+    Line{text.path(), {}, table.first_line}.refuse(
         "no row from here on has a value in every column of numbers; choose some with --columns");
 }
 
@@ -76,21 +124,29 @@ void read_rows(scree::Runtime& rt, SharedText& text, const Dialect& dialect, con
 
 PointFile read_points(scree::Runtime& rt, const std::string& path, const PointFileOptions& options) {
   SharedText text(rt, path, options.reading);
-  const Dialect dialect = Dialect::guess(text.head());
-  const PointColumns columns = find_columns(text, dialect, options);
+  Table table(text, options.table, Table::Holds::points,
+              Dialect::guess(text.head(), options.table.separator));
+  if (std::none_of(table.rows.begin(), table.rows.end(), std::mem_fn(&Row::has_number)))
+    text.refuse_for_lack_of("row of numbers");
+  std::vector<std::size_t> used;
+  for (const std::string& wanted : options.table.columns) used.push_back(table.at(wanted));
+  if (used.empty()) used = choose_columns(table, text.head_is_whole_file());
+  if (used.empty()) text.refuse_for_lack_of("column of numbers");
 
   PointFile file;
-  file.title_lines = columns.title_lines;
-  file.points.dimensions = columns.used.size();
-  std::vector<bool> is_used(columns.names.size());
-  for (const std::size_t k : columns.used) {
-    file.columns.push_back(columns.names[k]);
+  file.points.dimensions = used.size();
+  std::vector<bool> is_used(table.columns.size());
+  for (const std::size_t k : used) {
+    file.columns.push_back(table.columns[k].name);
     is_used[k] = true;
   }
-  for (std::size_t k = 0; k < columns.names.size(); ++k) {
-    if (!is_used[k]) file.columns_left_out.push_back(columns.names[k]);
+  for (std::size_t k = 0; k < table.columns.size(); ++k) {
+    if (!is_used[k]) file.columns_left_out.push_back(table.columns[k].name);
   }
-  read_rows(rt, text, dialect, columns, file);
+  read_rows(rt, text, table, used, file);
+  file.lines = text.sieve.total(rt);
+  const Doubts doubts = table.finish(rt);
+  if (rt.pe() == 0) std::for_each(doubts.findings.begin(), doubts.findings.end(), options.reading.warn);
   return file;
 }
 

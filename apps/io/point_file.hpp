@@ -1,7 +1,7 @@
 // Reads a table of numbers as points, a row each.
 #pragma once
 
-#include "io/shared_text.hpp"
+#include "io/table.hpp"
 
 namespace io {
 
@@ -19,12 +19,11 @@ struct PointFile {
   std::vector<std::string> columns, columns_left_out;
   std::uint64_t rows_left_out = 0;            // These lacked a value.
   std::vector<std::uint64_t> lines_left_out;  // Only the first few are listed.
-  std::uint64_t title_lines = 0;
+  LineCounts lines;
 };
 
 struct PointFileOptions {
-  std::vector<std::string> columns;  // They are names or numbers from 1; none means all with numbers.
-  bool has_header = false;           // The first row is then a header even if it looks like data.
+  TableOptions table;
   ReadOptions reading;
 };
 

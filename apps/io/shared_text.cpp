@@ -170,8 +170,7 @@ std::optional<std::vector<Line>> SharedText::next_turn(char separator) {
 
 std::optional<std::vector<Line>> SharedText::next_data(std::uint64_t first, char separator) {
   auto lines = next_turn(separator);
-  if (lines)
-    std::erase_if(*lines, [&](const Line& line) { return line.number < first || !line.has_content(); });
+  if (lines) std::erase_if(*lines, [&](const Line& line) { return !sieve.keeps(line, first); });
   return lines;
 }
 

@@ -44,18 +44,25 @@ class SharedText {
   /// end. The first turn starts at line 1.
   std::optional<std::vector<Line>> next_turn(char separator = kBlanks);
 
-  /// Collective. Does the same, but keeps only the lines that have content, from line `first` on.
+  /// Collective. Does the same, but keeps only the lines that `sieve` does, from line `first` on.
   std::optional<std::vector<Line>> next_data(std::uint64_t first, char separator);
   /// Collective. Calls `visit` for all of those. The file's first refused line ends it on all PEs.
   /// For `shortcut`, see for_each_line_of(); it is given the lines before `first` too.
   template <class Visit, class Shortcut = NoShortcut>
   void for_each_line(std::uint64_t first, char separator, const Visit& visit, const Shortcut& shortcut = {}) {
     const auto visit_data = [&](const Line& line) {
-      if (line.number >= first && line.has_content()) visit(line);
+      if (sieve.keeps(line, first)) visit(line);
+    };
+    const auto take_data = [&](std::string_view rest, std::uint64_t number) {
+      const std::size_t length = shortcut(rest, number);
+      sieve.counts.data += length != 0 ? 1 : 0;
+      return length;
     };
     while (const std::optional<std::uint64_t> top = next_piece(separator))
-      rt_.collectively([&] { for_each_line_of(path_, piece_, *top, separator, visit_data, shortcut); });
+      rt_.collectively([&] { for_each_line_of(path_, piece_, *top, separator, visit_data, take_data); });
   }
+
+  LineSieve sieve;
 
  private:
   /// Collective. Fills `piece_` and returns the number of its first line, or nothing at the end.

@@ -1,7 +1,7 @@
 // scree-kmeans loads or generates points, clusters them, and reports.
 #include "common/app.hpp"
 #include "common/ordering.hpp"
-#include "io/dialect.hpp"
+#include "common/table_input.hpp"
 #include "io/output_file.hpp"
 #include "kmeans/kmeans.hpp"
 
@@ -9,21 +9,20 @@ namespace kmeans {
 namespace {
 
 struct Options {
-  std::string file, generate, columns, output;
+  std::string file, generate, output;
   uint64_t dimensions = 2;
-  bool header = false;
+  io::TableOptions table;
   Settings settings;
 
   void add_to(app::Program& program) {
     program.word("FILE", file, "",
-                 "A table with a row for each point, such as CSV, gzipped or not; - is standard input");
+                 "A table with a row for each point, such as CSV, packed or not; - is standard input");
     program.count("-k,--clusters", settings.clusters, 1, UINT32_MAX - 1, "How many");
     program.require("--clusters");
     program.word("--output", output, "OUT",
                  "Write a line of row and cluster for each point; - is standard output");
-    program.word("--columns", columns, "A,B,...",
-                 "The columns to use, by name or from 1 (default: all of numbers)");
-    program.toggle("--header", header, "The first row has names, even if they are numbers");
+    app::add_table_options(program, table, "A,B,...",
+                           "The columns to use, by name or from 1 (default: all of numbers)");
     program.count("--restarts", settings.restarts, 1, UINT32_MAX, "Runs to keep the best of (default 10)");
     program.count("--iterations", settings.iterations, 1, UINT32_MAX, "The most in a run (default 300)");
     program.count("--seed", settings.seed, 0, UINT64_MAX,
@@ -45,15 +44,14 @@ io::Points generate(scree::Runtime& rt, const Options& options) {
 
 io::Points read(scree::Runtime& rt, const Options& options, const app::Progress& progress,
                 app::Result& report) {
-  io::Fields columns;
-  io::Dialect{','}.split({"--columns", options.columns, 1}, columns);
-  io::PointFile file =
-      io::read_points(rt, options.file, {{columns.begin(), columns.end()}, options.header, {progress}});
-  report.figures = {{"title_lines", file.title_lines},
-                    {"columns", file.columns},
+  std::vector<std::string> warnings;
+  io::PointFile file = io::read_points(
+      rt, options.file, {options.table, {.progress = progress, .warn = app::warn_and_keep(warnings)}});
+  report.figures = {{"columns", file.columns},
                     {"columns_left_out", file.columns_left_out},
                     {"rows_left_out", file.rows_left_out},
                     {"lines_left_out", file.lines_left_out}};
+  app::report_reading(report, file.lines, warnings);
   return std::move(file.points);
 }
 

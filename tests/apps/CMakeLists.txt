@@ -1,7 +1,7 @@
 test_program(data_app_tests
   io/fuzz_test.cpp io/graph_file_test.cpp io/output_file_test.cpp io/point_file_test.cpp io/sequence_file_test.cpp
   io/shared_text_test.cpp graph_library_test.cpp graph_test.cpp kmeans_test.cpp kmer_test.cpp real_data_test.cpp
-  ${PROJECT_SOURCE_DIR}/apps/kmer/counts.cu)
+  io/edge_table_test.cpp ${PROJECT_SOURCE_DIR}/apps/kmer/counts.cu)
 target_link_libraries(data_app_tests PRIVATE scree::graph scree_io scree_dependency::zlib)
 target_compile_options(data_app_tests PRIVATE -O0)  # the time goes into the readers and the programs
 target_compile_definitions(data_app_tests PRIVATE REAL_DATA="${PROJECT_SOURCE_DIR}/../shared/data")

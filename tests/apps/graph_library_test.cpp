@@ -133,5 +133,23 @@ TEST_F(IoGraphLibrary, AllPesThrowForBadInputAndTheJobGoesOn) {
     EXPECT_THROW(graph::write(rt, loaded, loaded.ids.local_to_host(), path), SharedInputError) << path;
 }
 
+TEST_F(IoGraphLibrary, NamedVerticesAreFoundAskedForAndWritten) {
+  graph::Options options;
+  options.layout = Layout::cyclic();
+  options.columns = {"who", "whom"};
+  const graph::Graph built = graph::load(rt, save("g", "when,who,whom\n1,Cy,Ada\n2,Ada,Bo Li\n"), options);
+  ASSERT_TRUE(built.named);
+  EXPECT_EQ(arcs_of(built), (Weights{{{0, 1}, -1}, {{2, 0}, -1}}));
+  EXPECT_EQ(graph::find(rt, built, "Cy"), 2U);
+  EXPECT_EQ(graph::find(rt, built, "cy"), std::nullopt);
+  EXPECT_EQ(graph::names_of(rt, built, std::vector<graph::Vertex>{2, 1, 2}),
+            (std::vector<std::string>{"Cy", "Bo Li", "Cy"}));
+  EXPECT_THROW(graph::names_of(rt, built, std::vector<graph::Vertex>{3}), SharedInputError);
+
+  const std::string path = save("out", "");
+  graph::write(rt, built, built.ids.local_to_host(), path);
+  EXPECT_EQ(contents_of(path), "Ada 0\n\"Bo Li\" 1\nCy 2\n");
+}
+
 }  // namespace
 }  // namespace scree::test

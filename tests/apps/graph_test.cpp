@@ -124,6 +124,18 @@ TEST_F(GraphResults, AGeneratedGraphIsTheSameForAnyPesAndLayout) {
   }
 }
 
+TEST_F(GraphResults, NamesComeBackAsWrittenWithQuotesWhereTheyNeedThem) {
+  folder.save("g", "from,to,km\nNew York,\"Bo, \"\"B\"\"\",2\nNew York,007,5\n007,Zo\xeb,1\n=1+1,7,1\n");
+  for (const std::string layout : {"block", "cyclic"}) {
+    verified(3, "scree-graph cc g --layout " + layout);
+    EXPECT_EQ(output(), "7 7\n007 007\n=1+1 7\n\"Bo, \"\"B\"\"\" 007\n\"New York\" 007\nZo\xeb 007\n");
+  }
+  const auto report = verified(2, "scree-graph sssp g --source 'New York'");
+  EXPECT_EQ(report.at("source"), "New York");
+  EXPECT_EQ(report.at("max_distance"), 6);
+  EXPECT_EQ(report.at("columns"), nlohmann::json({"from", "to", "km"}));
+}
+
 using GraphProgram = ProgramTest;
 
 TEST_F(GraphProgram, ManyPesMayShareOneVertex) {
@@ -212,6 +224,39 @@ TEST_F(GraphProgram, RefusesOnceAndLeavesTheOutputAlone) {
   expect_refusal("scree-graph bfs --generate kronecker:32", "a scale from 0 to 31");
   expect_refusal("scree-graph bfs --generate kronecker:31 --edge-factor 1e6", "GB of memory");
   EXPECT_EQ(output(), "old");
+}
+
+TEST_F(GraphProgram, ManyNamesGiveTheSameResultOnAnyPes) {
+  std::string edges = "source,target\n";
+  for (int k = 10'000; k < 20'000; ++k) {
+    edges += "v" + std::to_string(k == 10'000 ? k : 10'000 + k % 7) + ",v" + std::to_string(k) + "\n";
+  }
+  folder.save("g", edges);
+  verified(1, "scree-graph cdlp g");
+  const std::string alone = output();
+  EXPECT_EQ(std::count(alone.begin(), alone.end(), '\n'), 10'000);
+  EXPECT_TRUE(alone.starts_with("v10000 v100"));
+  verified(3, "scree-graph cdlp g --layout interleaved:100");
+  EXPECT_TRUE(output() == alone);
+  expect_refusal("scree-graph bfs g --source V1",
+                 "--source \"V1\": g has no such vertex; its first name is \"v10000\"");
+}
+
+TEST_F(GraphProgram, WarnsOnceAndSaysHowItReadTheFile) {
+  folder.save("g", "Roads\n\n# note\na;b;lanes\n1;2;2\na;b;lanes\n2;3;4\n;;\n");
+  const Outcome outcome = run("scree-run -n 2 scree-graph sssp g --json");
+  const std::string warning =
+      "g:5: \"lanes\" is taken for the weight; choose with --columns SOURCE,TARGET[,WEIGHT]";
+  EXPECT_EQ(outcome.err, "scree-graph: warning: " + warning + "\n");
+  const auto report = nlohmann::json::parse(outcome.out);
+  EXPECT_EQ(report.at("warnings"), nlohmann::json({warning}));
+  for (const auto& [key, count] : {std::pair("data_lines", 2),
+                                   {"title_lines", 2},
+                                   {"comment_lines", 1},
+                                   {"blank_lines", 2},
+                                   {"repeated_headers", 1}})
+    EXPECT_EQ(report.at(key), count) << key;
+  EXPECT_EQ(run("scree-graph sssp g --columns b,a,3 --source 3 --output -").err, "");
 }
 
 TEST_F(GraphProgram, FailsOnceIfTheOutputCannotBeWritten) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/ordering.hpp"
 #include "graph/library/numbering.hpp"
 #include "graph/library/rows.hpp"
 
@@ -70,6 +71,14 @@ void drop_loops(scree::Runtime& rt, Graph& graph) {
   graph.arcs = rt.all_reduce(graph.targets.size(), scree::Op::sum);
 }
 
+template <class Keys, class Key>
+std::optional<Vertex> find_among(scree::Runtime& rt, const Graph& graph, const Keys& keys, const Key& key) {
+  const auto at = std::find(keys.begin(), keys.end(), key);
+  const Vertex found =
+      rt.all_reduce(at != keys.end() ? graph.ref().vertex(at - keys.begin()) : UINT32_MAX, scree::Op::min);
+  return found != UINT32_MAX ? std::optional(found) : std::nullopt;
+}
+
 }  // namespace
 
 Graph build(scree::Runtime& rt, io::GraphFile file, const Options& options) {
@@ -78,7 +87,21 @@ Graph build(scree::Runtime& rt, io::GraphFile file, const Options& options) {
   graph.layout = options.layout;
   graph.undirected = file.undirected || options.undirected;
   (options.weights ? build_rows<WeightedArc> : build_rows<PlainArc>)(rt, file, options, graph);
+  if (file.vertices.named) {
+    std::vector<uint64_t> vertices(file.vertices.names.size());
+    std::iota(vertices.begin(), vertices.end(), rt.exclusive_scan(vertices.size()));
+    graph.named = true;
+    graph.names = app::scatter(rt, graph.ids.ref(), vertices, file.vertices.names);
+  }
   return graph;
+}
+
+io::GraphFileOptions file_options(const Options& options) {
+  return {.format = options.format,
+          .reading = {.progress = progress_of(options),
+                      .warn = options.warn ? options.warn : app::warn_on_stderr},
+          .keeps_weights = options.weights,
+          .table = {options.columns, options.header, options.comments, options.separator, options.names}};
 }
 
 }  // namespace graph
@@ -107,11 +130,28 @@ void make_simple(Runtime& rt, Graph& graph, bool counts_arcs) {
 }
 
 std::optional<Vertex> find(Runtime& rt, const Graph& graph, std::uint64_t id) {
-  const std::vector<std::uint64_t> ids = graph.ids.local_to_host();
-  const auto at = std::lower_bound(ids.begin(), ids.end(), id);
-  const Vertex own = at != ids.end() && *at == id ? graph.ref().vertex(at - ids.begin()) : UINT32_MAX;
-  const Vertex found = rt.all_reduce(own, Op::min);
-  return found != UINT32_MAX ? std::optional(found) : std::nullopt;
+  return ::graph::find_among(rt, graph, graph.ids.local_to_host(), id);
+}
+
+std::optional<Vertex> find(Runtime& rt, const Graph& graph, std::string_view name) {
+  return ::graph::find_among(rt, graph, graph.names, name);
+}
+
+std::vector<std::string> names_of(Runtime& rt, const Graph& graph, std::span<const Vertex> vertices) {
+  rt.collectively([&] {
+    if (!graph.named) throw InputError("scree: graph::names_of() needs a graph whose vertices have names");
+    for (const Vertex v : vertices) {
+      if (v >= graph.vertices())
+        throw InputError(
+            app::text("scree: graph::names_of() was given vertex ", v, " of ", graph.vertices()));
+    }
+  });
+  const GraphRef ref = graph.ref();
+  const app::Exchange exchange(rt, vertices.size(), [&](std::size_t i) { return ref.owner(vertices[i]); });
+  std::vector<std::string> names;
+  for (const Vertex v : exchange.send(std::vector(vertices.begin(), vertices.end())))
+    names.push_back(graph.names[ref.local(v)]);
+  return exchange.answer(names);
 }
 
 }  // namespace scree::graph

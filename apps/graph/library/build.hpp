@@ -16,6 +16,8 @@ inline app::Progress progress_of(const Options& options) {
   return options.progress ? options.progress : app::ignore_progress;
 }
 
+io::GraphFileOptions file_options(const Options& options);
+
 /// Collective. Uses up the file's edges. A repeated edge counts once, at its lightest.
 Graph build(scree::Runtime& rt, io::GraphFile file, const Options& options);
 

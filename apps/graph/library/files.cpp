@@ -25,9 +25,7 @@ void write_file(Runtime& rt, const Graph& graph, std::span<const T> values, cons
 }  // namespace
 
 Graph load(Runtime& rt, const std::string& path, const Options& options) {
-  return ::graph::build(
-      rt, io::read_graph(rt, path, {options.format, false, {::graph::progress_of(options)}, options.weights}),
-      options);
+  return ::graph::build(rt, io::read_graph(rt, path, ::graph::file_options(options)), options);
 }
 
 void write(Runtime& rt, const Graph& graph, std::span<const std::uint64_t> values, const std::string& path) {

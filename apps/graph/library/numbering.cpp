@@ -99,7 +99,7 @@ void Numbering::number_any_ids(scree::Runtime& rt, const io::GraphFile& file, Gr
   const app::Ranking ranking = app::rank_keys(rt, ids);
   graph.ids = array_of_ids(rt, ranking.distinct, graph.layout);
   for (size_t i = 0; i < ids.size(); ++i) slots_[find(ids[i])].vertex = static_cast<Vertex>(ranking.ranks[i]);
-  app::scatter(rt, graph.ids, ranking.ranks, ids);
+  graph.ids.local_from_host(app::scatter(rt, graph.ids.ref(), ranking.ranks, ids));
 }
 
 /// Returns the slot that has the id, or the free one where it belongs.

@@ -34,6 +34,26 @@ class IoFuzz : public ReaderTest {
 
   std::size_t below(std::size_t end) { return random_() % end; }
 
+  io::ReadOptions reading() {
+    io::ReadOptions options;
+    options.piece_bytes = 1 + below(80);
+    options.warn = [](const std::string& finding) {
+      EXPECT_EQ(finding.find('\n'), std::string::npos) << finding;
+    };
+    return options;
+  }
+
+  /// Most runs have no option.
+  io::TableOptions table() {
+    io::TableOptions options;
+    if (below(12) == 0) options.columns = {below(2) == 0 ? "1" : "from", "2"};
+    if (below(8) == 0) options.header = below(2) == 0;
+    if (below(12) == 0) options.comments = below(2) == 0;
+    if (below(12) == 0) options.separator = " ,;\t"[below(4)];
+    options.names = below(12) == 0;
+    return options;
+  }
+
  private:
   std::string damaged(std::string text) {
     const char* const words[] = {
@@ -67,16 +87,30 @@ TEST_F(IoFuzz, Graphs) {
            {"g.graph", "% note\n3 2 011\n4 2 7\n4 1 7 3 1\n4 2 1\n"},
            {"g.csv", "Title\n\nSource;Target;Name;Weight\n1;2;\"a\nb\";0,5\n2;3;c;1,25\n;;\n"},
            {"g.txt", "# note\n1\t2\n2\t3 {'weight': 2}\n3\t1\n"},
+           {"g.csv",
+            "from,to,Type,length\nAda,\"Bo \"\"B\"\"\",Undirected,2\n#tag,Ada,Directed,3\n7,Ada,,\n"},
+           {"g.txt", "\"u\" \"v\"\n\"1\" 11 12\n\"2\" 12 13\n\"3\" 13 14\n"},
+           {"g.txt", "3 2\na b {'length': np.float64(2)}\nb c {\"length\": 3}\n"},
+           {"g.csv", ",0,1,2\n0,0,1,1\n1,2,5,1\n2,1,1,7\n"},
+           {"g.gr", "p tw 3 2\n1 2\n2 3\n"},
+           {"g.mtx", "%%MatrixMarket matrix coordinate pattern general\n%3 3 2\n1 2\n2 3\n"},
+           {"g.adj", "a: b c\nb\nc a\n"},
            {"g.adj", "1 2 3\n2\n3 1\n"},
            {"g.e", "1 2 0.5\n2 3 0.25\n"}}) {
     fuzz(name, sample, [&](const std::string& path) {
       const std::string format = below(8) == 0 ? formats[below(formats.size())] : "";
-      const io::GraphFile file = io::read_graph(rt, path, {format, true, {.piece_bytes = 1 + below(80)}});
+      io::GraphFileOptions options;
+      options.format = format;
+      options.weights_are_lengths = true;
+      options.reading = reading();
+      options.table = table();
+      const io::GraphFile file = io::read_graph(rt, path, options);
       const std::uint64_t count = file.vertices.count;
       for (std::size_t i = 0; i < file.edges.size(); ++i) {
         const io::Edge edge = file.edges[i];
         EXPECT_TRUE(std::isfinite(edge.weight) && edge.weight >= 0);
-        EXPECT_TRUE(count == 0 || (edge.from - 1 < count && edge.to - 1 < count));
+        EXPECT_TRUE(count == 0 ||
+                    std::max(edge.from - file.vertices.first, edge.to - file.vertices.first) < count);
       }
     });
   }
@@ -84,10 +118,10 @@ TEST_F(IoFuzz, Graphs) {
 
 TEST_F(IoFuzz, Points) {
   for (const std::string sample :
-       {"Title\nx,y,kind\n1.5,2,\"a\nb\"\nNA,4,c\n5,6e1,d\n", "1,5;2\n3;4\n", "1 2\n"}) {
+       {"Title\nx,y,kind\n1.5,2,\"a\nb\"\nNA,4,c\n5,6e1,d\n", "1,5;2\n3;4\n", "1 2\n",
+        ",0,1\n0,1.5,2\n1,3,4\n", "# id x\n1 2\n2 3\n3 5\n", "x\ty\n#a\t1\t2\nb\t3\t4\n"}) {
     fuzz("p.csv", sample, [&](const std::string& path) {
-      const io::Points points =
-          io::read_points(rt, path, {{}, below(8) == 0, {.piece_bytes = 1 + below(80)}}).points;
+      const io::Points points = io::read_points(rt, path, {table(), reading()}).points;
       EXPECT_GT(points.coordinates.size(), 0U);
       EXPECT_EQ(points.coordinates.size(), points.rows.size() * points.dimensions);
       for (const double coordinate : points.coordinates) EXPECT_TRUE(std::isfinite(coordinate));

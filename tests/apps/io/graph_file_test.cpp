@@ -1,49 +1,9 @@
-#include "io/graph_file.hpp"
-
-#include <algorithm>
 #include <random>
 
-#include "tests/apps/io/reader.hpp"
+#include "tests/apps/io/graph_reader.hpp"
 
 namespace scree::test {
 namespace {
-
-struct GraphCase {
-  std::string name, text, expected;
-};
-
-class IoGraph : public ReaderTest {
- protected:
-  /// "FORMAT DECLARED_VERTICES:", and then " FROM>TO*WEIGHT" for each edge, with - if it is undirected.
-  std::string read(const std::string& name, const std::string& text, const std::string& format = "") {
-    return outcome_of([&] {
-      const io::GraphFile file = io::read_graph(rt, save(name, text), {format, lengths, {.piece_bytes = 16}});
-      std::vector<io::Edge> edges(file.edges.size());
-      for (std::size_t i = 0; i < edges.size(); ++i) edges[i] = file.edges[i];
-      edges = rt.all_gather(edges);
-      std::sort(edges.begin(), edges.end(), [](const io::Edge& a, const io::Edge& b) {
-        return std::tie(a.from, a.to, a.weight) < std::tie(b.from, b.to, b.weight);
-      });
-      std::string all =
-          app::text(file.format, ' ', file.vertices.count + rt.all_gather(file.vertices.listed).size(), ':');
-      for (const io::Edge& edge : edges) {
-        all += app::text(' ', edge.from, file.undirected ? '-' : '>', edge.to);
-        if (edge.weight != 1) all += app::text('*', edge.weight);
-      }
-      return all;
-    });
-  }
-
-  void expect(const std::vector<GraphCase>& cases) {
-    for (const auto& [name, text, expected] : cases) EXPECT_EQ(read(name, text), expected) << text;
-  }
-
-  void expect_refused(const std::vector<GraphCase>& cases) {
-    for (const auto& [name, text, start] : cases) EXPECT_TRUE(begins(read(name, text), name + start)) << text;
-  }
-
-  bool lengths = true;
-};
 
 const std::string kBanner = "%%MatrixMarket matrix coordinate ";
 
@@ -96,7 +56,7 @@ TEST_F(IoGraph, TheExtensionOrAnOptionSettlesWhatTheContentLeavesOpen) {
 
 TEST_F(IoGraph, TablesReadAlikeAsPeopleWriteThem) {
   for (const std::string text :
-       {"1 2 0.5\n2 3 1.25\n", "% sym weighted\n% 2 3 3\n1 2 .5 1700000000\n\n 2\t3  +125e-2 x \n",
+       {"1 2 0.5\n2 3 1.25\n", "% asym weighted\n% 2 3 3\n1 2 .5 1700000000\n\n 2\t3  +125e-2 x \n",
         "1\t\t2\t\t0.5\n2\t\t3\t\t1.25\n", "1\t2\t0,5\n2 3 1,25\n",
         "Roads of 2024\n\nSource;Target;Weight\n1;2;0,5\n;;\n2;3;1,250\n;;\n",
         "Roads from here to there\n1 2 0.5 # first\n2 3 1.25\n",
@@ -116,14 +76,13 @@ TEST_F(IoGraph, TablesReadAlikeAsPeopleWriteThem) {
 }
 
 TEST_F(IoGraph, ABadEdgeIsNeverTakenForATitle) {
-  expect_refused({{"g", "1 x\n2 3\n", ":1: a vertex is \"x\""},
-                  {"g", "x 1\n2 3\n", ":1: a vertex is \"x\""},
-                  {"g", "1 x\n\n2 3\n", ":1: a vertex is \"x\""},
+  expect_refused({{"g", "1 x\n2 3\n", ":1: a vertex here is a word"},
+                  {"g", "x 1\n2 3\n", ":1: a vertex here is a word"},
+                  {"g", "1 x\n\n2 3\n", ":1: a vertex here is a word"},
                   {"g", "1,\"2\"x\n2,3\n", ":1: a quote is not closed"},
                   {"g", "7\n2 3\n", ":1: expected two vertices"},
-                  {"g", "a,b\n1x,2y\n2,3\n", ":2: a vertex is \"1x\""},
+                  {"g", "a,b\n1x,2\n2,3\n", ":2: a vertex here is a word"},
                   {"g", "a,b\n,2\n2,3\n", ":2: a vertex is \"\""},
-                  {"g", "a,b\nann,bob\nbob,eve\n", ":2: a vertex is \"ann\""},
                   {"g", "a,b\n1,2\n#N/A,3\n", ":3: a vertex is \"#N/A\""}});
 }
 
@@ -137,13 +96,13 @@ TEST_F(IoGraph, EdgeListsRefuseWhatTheyCannotReadExactly) {
                   {"g", "1 2\n18446744073709551616 4\n", ":2: a vertex is"},
                   {"g", "1\t2\t3\n1\t\t3\n", ":2: a vertex is \"\""},
                   {"g", "1 2 nan\n", ":1: the weight is \"nan\""},
-                  {"g", "1 2 1e999\n", ":1: the weight is \"1e999\""},
+                  {"g", "1 2 3\n1 2 1e999\n", ":2: the weight is \"1e999\""},
                   {"g", "1 2 1e300\n", ":1: the weight 1e300 is above"},
                   {"g", "1 2 3\n1 2 -1\n", ":2: the weight -1 is negative"},
                   {"g", "1\t2\t1,234\n", ":1: the weight is \"1,234\", which may have decimals or thousands"},
                   {"g", "1;2;0,5\n1;2;1.234\n", ":2: the weight is \"1.234\", which may"},
                   {"g", "a,b,c\n1,2,0,5\n", ":2: one field more than the header has"},
-                  {"g", "a,b,km\n1,2,NA\n2,3,4\n", ":3: column 3 has a number here"},
+                  {"g", "a,b,km\n1,2,NA\n2,3,4\n", ":2: the weight is \"NA\""},
                   {"g", "1,2\n2,3,4,\"open\n3,4\n", ":2: a quote is not closed"}});
   lengths = false;
   EXPECT_EQ(read("g", "1 2 -1\n"), "edges 0: 1>2*-1");
@@ -183,12 +142,25 @@ TEST_F(IoGraph, AHeadersWordAloneIsNotEnough) {
 TEST_F(IoGraph, Dimacs) {
   expect({{"g", "p sp 2 1\na 1 2 0,5\n", "dimacs 2: 1>2*0.5"},
           {"g", "c no sizes\na 0 70 2\na 70 9 3\n", "dimacs 0: 0>70*2 70>9*3"},
-          {"g", "A title\n\nC 1 2 3\nP EDGE 3 1\n\nE 1 2\n", "dimacs 3: 1>2"}});
+          {"g", "A title\n\nC 1 2 3\nP EDGE 3 1\n\nE 1 2\n", "dimacs 3: 1-2"}});
   expect_refused({{"g", "p sp 3 2\na 1 2 1\n", ":1: 2 arcs declared, 1 found"},
                   {"g", "p sp 3 1\na 0 2 1\n", ":2: vertex 0, but DIMACS counts from 1"},
                   {"g", "p sp 3 1\nx 1 2 1\n", ":2: expected \"a FROM TO WEIGHT\""},
                   {"g", "a 1 2 1\np sp 3 1\n", ":2: there may be one \"p\" line"},
                   {"g.gr", "a 1 x 1\na 1 2 1\n", ":1: a vertex is \"x\""}});
+}
+
+TEST_F(IoGraph, DimacsEdgesAreUndirectedAndEachProblemHasItsOwnLines) {
+  expect({{"g", "c width\np tw 4 2\n1 2\nc more\n2 3\n", "dimacs 4: 1-2 2-3"},
+          {"g", "p col 3 4\nn 1 7\ne 2 1\ne 3 2\n", "dimacs 3: 2-1 3-2"},
+          {"g", "p max 3 1\nn 1 s\nn 3 t\na 1 2 5\n", "dimacs 3: 1>2*5"},
+          {"g", "p min 3 1\na 1 2 0 9 5\n", "dimacs 3: 1>2*5"}});
+}
+
+TEST_F(IoGraph, MatrixMarketSizesMayStandInTheLastComment) {
+  expect({{"g", kBanner + "pattern symmetric\n%4 4 2\n2 1\n3 2\n", "mtx 4: 2-1 3-2"},
+          {"g", kBanner + "integer general\n% 3 3 2\n1 1 4\n1 3 2\n", "mtx 3: 1>1*4 1>3*2"},
+          {"g", kBanner + "integer general\n% 9 9 9\n3 3 1\n1 3 2\n", "mtx 3: 1>3*2"}});
 }
 
 TEST_F(IoGraph, Metis) {
@@ -221,6 +193,8 @@ TEST_F(IoGraph, GraphalyticsTakesItsVerticesFromTheFileBesideIt) {
   EXPECT_EQ(read("g.e", "5 7 0.5\n"), "graphalytics 3: 5>7*0.5");
   EXPECT_EQ(read("g.v", "5\n7\n"), "graphalytics 2: 5>7*0.5");
   EXPECT_EQ(read("g.e", ""), "graphalytics 2:");
+  save("g.properties", "# directed = true\ngraph.g.directed = false\n");
+  EXPECT_EQ(read("g.e", "5 7\n"), "graphalytics 2: 5-7");
   EXPECT_TRUE(begins(read("g.e", "5 7\n7 5\n7 6\n"), "g.e:3: vertex 6 is not in"));
 }
 

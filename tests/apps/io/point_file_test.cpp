@@ -1,5 +1,6 @@
 #include "io/point_file.hpp"
 
+#include <array>
 #include <map>
 
 #include "tests/apps/io/reader.hpp"
@@ -10,8 +11,12 @@ namespace {
 class IoPoints : public ReaderTest {
  protected:
   /// "ROW(X,Y,) " for each point, and then "-NAME " and "-LINE " for what was left out.
-  std::string read(const std::string& text, io::PointFileOptions options = {}) {
+  std::string read(const std::string& text, const io::TableOptions& table = {}) {
+    warnings.clear();
+    io::PointFileOptions options;
+    options.table = table;
     options.reading.piece_bytes = 16;
+    options.reading.warn = collect_warnings();
     return outcome_of([&] {
       const io::PointFile file = io::read_points(rt, save("p", text), options);
       const std::vector<std::uint64_t> rows = rt.all_gather(file.points.rows);
@@ -58,10 +63,56 @@ TEST_F(IoPoints, TextColumnsAndIncompleteRowsAreNamed) {
   EXPECT_EQ(read("Title\nkind,x\na,1\n"), "1(1,) -kind ");
 }
 
+TEST_F(IoPoints, RowNamesAndIdsAreNoCoordinates) {
+  for (const auto& [text, left_out] : std::vector<std::pair<std::string, std::string>>{
+           {",0,1\n0,1.5,2\n1,-3,4\n", "-column 1 "},
+           {",0,1\n7,1.5,2\n3,-3,4\n", "-column 1 "},
+           {"id,0,1\n0,1.5,2\n1,-3,4\n", "-id "},
+           {",Unnamed: 0,x,y\n0,0,1.5,2\n1,1,-3,4\n", "-column 1 -Unnamed: 0 "},
+           {"x,CustomerID,y\n1.5,70,2\n-3,31,4\n", "-CustomerID "},
+           {"zip:string,x,y\n501,1.5,2\n501,-3,4\n", "-zip:string "},
+           {"# index x y\n1 1.5 2\n2 -3 4\n", "-index "},
+           {"#,x,y\n1,1.5,2\n1,-3,4\n", "-column 1 "},
+           {"\"x\" \"y\"\n\"4\" 1.5 2\n\"9\" -3 4\n", "-column 1 "},
+           {"x\ty\ngene0\t1.5\t2\ngene1\t-3\t4\n", "-column 1 "},
+           {"x,y\n1.5,2\nx,y\n-3,4\n", ""},
+           {"| x | y |\n|---|---|\n| 1.5 | 2 |\n| -3 | 4 |\n", "-column 1 "},
+           {"x,y\n#9,9\n1.5,2\n-3,4\n", ""}}) {
+    EXPECT_EQ(read(text), "1(1.5,2,) 2(-3,4,) " + left_out) << text;
+    EXPECT_TRUE(warned("")) << text;
+  }
+}
+
+TEST_F(IoPoints, TheLikelierOfTwoReadingsComesWithAWarning) {
+  for (const auto& [text, points, warning] : std::vector<std::array<std::string, 3>>{
+           {"0,1,2\n.5,2,3\n", "1(0.5,2,3,) ", "p:1: \"0,1,2\" is taken for a header"},
+           {"0,1\n5,7\n", "1(0,1,) 2(5,7,) ", "p:1: \"0,1\" is taken for data"},
+           {"land,2019,2020\nChad,.5,6\n", "1(2019,2020,) 2(0.5,6,) -column 1 ", "is taken for data"},
+           {"1 7\n2 5\n3 9\n", "1(1,7,) 2(2,5,) 3(3,9,) ", "\"column 1\" is taken for a coordinate"},
+           {"x,class\n7,1\n5,1\n", "1(7,1,) 2(5,1,) ", "\"class\" is taken for a coordinate"},
+           {"x y\n1 7 7\n2 5 5\n3 9 9\n", "1(7,7,) 2(5,5,) 3(9,9,) -column 1 ", "one name short"},
+           {"c,x\n#a0f,1\n# note,2\nred,3\n#note,see\n", "1(1,) 2(3,) -c ",
+            "p:2: this line starts like a comment"},
+           {"#f00,1\n#0f0,2\n", "1(1,) 2(2,) -column 1 ", "as are 2 in all"},
+           {"x,y\n1,$12\n", "1(1,) -y ", "\"y\" is left out, as it has words such as \"$12\""},
+           {"x,y\n1,low\n5,low\n3,2\n", "1(1,) 2(5,) 3(3,) -y ", "\"y\" is left out"},
+           {"x,y\n1,\"[0.5, 2]\"\n", "1(1,) -y ", "\"y\" is left out"},
+           {"n,x\na,1\nb,5\nTotal,6\n", "1(1,) 2(5,) 3(6,) -n ", "p:4: this row is taken for a point"}}) {
+    EXPECT_EQ(read(text), points) << text;
+    EXPECT_TRUE(warned(warning)) << text;
+  }
+}
+
 TEST_F(IoPoints, OptionsChooseTheColumnsAndTheHeader) {
-  EXPECT_EQ(read("id,X,y\n1,2,3\n", {{"3", "x"}, false, {}}), "1(3,2,) -id ");
-  EXPECT_EQ(read("2023,2024\n1,2\n", {{}, true, {}}), "1(1,2,) ");
-  EXPECT_EQ(read("x,y\n1,2\n", {{"z"}, false, {}}), "p: none of the 2 columns is \"z\"");
+  EXPECT_EQ(read("id,X,y\n1,2,3\n", {{"3", "x"}}), "1(3,2,) -id ");
+  EXPECT_EQ(read("2023,2024\n1,2\n", {{}, true}), "1(1,2,) ");
+  EXPECT_EQ(read("x,y\n1,2\n", {{"z"}}), R"(p: none of the 2 columns is "z"; they are "x", "y")");
+  EXPECT_EQ(read(",0,1\n0,5,6\n", {{"2"}}), "1(5,) -column 1 -1 ");
+  EXPECT_EQ(read(",0,1\n0,5,6\n", {{"1", "0"}}), "1(6,5,) -column 1 ");
+  EXPECT_EQ(read("0,1,2\n.5,.5,.5\n", {{}, false}), "1(0,1,2,) 2(0.5,0.5,0.5,) ");
+  EXPECT_EQ(read("c,x\n#a,1\nb,2\n", {{}, {}, true}), "1(2,) -c ");
+  EXPECT_EQ(read("c,x\n# a,1\nb,2\n", {{}, {}, false}), "1(1,) 2(2,) -c ");
+  EXPECT_EQ(read("x\n1,5\n2,25\n", {{}, {}, {}, ';'}), "1(1.5,) 2(2.25,) ");
 }
 
 TEST_F(IoPoints, DamageIsRefusedAtItsLine) {
@@ -72,7 +123,9 @@ TEST_F(IoPoints, DamageIsRefusedAtItsLine) {
            {"x,\"two\nlines\"\n1,2\n3,?!\n", "p:4: two lines is \"?!\""},
            {"1,2x\n3,4\n5,6\n", "p:1: column 2 is \"2x\""},
            {"x,y\n1,2\n3,4\n5,inf\n", "p:4: y is \"inf\""},
-           {"x,y\n1,2\nx,y\n3,4\n", "p:3: x is \"x\""},
+           {"[1.5, 2, 3]\n[4, 5, 6]\n", "p:1: \"[1.5\" has a bracket"},
+           {"[[1. 2. 3.]\n [4. 5. 6.]]\n", "p:1: \"[[1.\" has a bracket"},
+           {"x,y\n1,2,5\n3,4,5\n", "p:2: 3 fields, but the table has 2 columns"},
            {"x,y\n1,2\n3,4\n5,6,7\n", "p:4: 3 fields, but the table has 2 columns"},
            {"x,y\n1,5,2,5\n3,5,4,5\n", "p:2: 4 fields, but the table has 2 columns"},
            {"x,y\n1,2\n3,1e200\n", "p:3: y is 1e200, beyond the limit"},

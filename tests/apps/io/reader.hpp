@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "common/failure.hpp"
+#include "common/progress.hpp"
 #include "tests/apps/folder.hpp"
 
 namespace scree::test {
@@ -52,10 +53,24 @@ class ReaderTest : public testing::Test {
     }
   }
 
+  app::Warn collect_warnings() {
+    return [this](const std::string& finding) { warnings += finding + '\n'; };
+  }
+
+  /// Collective. Whether a warning has these words, or, for no words, whether there was no warning.
+  testing::AssertionResult warned(const std::string& words) {
+    const std::vector<char> gathered = rt.all_gather(warnings);
+    const std::string all(gathered.begin(), gathered.end());
+    if (words.empty() ? all.empty() : all.find(words) != std::string::npos)
+      return testing::AssertionSuccess();
+    return testing::AssertionFailure() << "the warnings are [" << all << "], not [" << words << "]";
+  }
+
   void TearDown() override { rt.barrier(); }
 
   Runtime rt;
   Folder folder;
+  std::string warnings;
 };
 
 inline testing::AssertionResult begins(const std::string& text, const std::string& start) {

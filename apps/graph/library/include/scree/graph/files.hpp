@@ -9,9 +9,9 @@ namespace scree::graph {
 /// names the file and the line.
 Graph load(Runtime& rt, const std::string& path, const Options& options = {});
 
-/// Writes a line of "id value" for each vertex, by ascending id; "-" is standard output. `values` are those
-/// of this PE's vertices. An old file is replaced only by a complete one, and a failure throws
-/// SharedInputError.
+/// Writes a line of "id value" for each vertex, by ascending id, with names for ids if it has them; "-" is
+/// standard output. `values` are those of this PE's vertices. An old file is replaced only by a complete one,
+/// and a failure throws SharedInputError.
 void write(Runtime& rt, const Graph& graph, std::span<const std::uint64_t> values, const std::string& path);
 void write(Runtime& rt, const Graph& graph, std::span<const double> values, const std::string& path);
 

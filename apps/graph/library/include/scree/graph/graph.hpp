@@ -6,6 +6,8 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include <scree/scree.hpp>
 
@@ -47,6 +49,9 @@ struct Graph {
   Buffer<double> weights;   // It is empty unless weights were asked for.
   std::uint64_t arcs = 0;   // This counts those of all PEs.
   bool undirected = false;  // Every arc is known to have its reverse.
+  bool named =
+      false;  // The file names its vertices. Their ids are then 0, 1, 2... in the order of the names.
+  std::vector<std::string> names = {};  // If so, vertex j has this one.
 
   GraphRef ref() const {
     return {ids.ref(),
@@ -68,6 +73,15 @@ struct Options {
   bool reversed = false;    // A vertex then holds the arcs that arrive, and `targets` has their sources.
   std::string format = {};  // If it is empty, a file's content and extension decide.
   std::function<void(const std::string& stage)> progress = {};
+
+  // These settle what an edge list leaves open.
+  std::vector<std::string> columns = {};  // They are the source, the target and perhaps the weight.
+  std::optional<bool> header = {};        // The first row has, or has not, the names of the columns.
+  std::optional<bool> comments = {};      // All lines that start with #, % or // are comments, or none is.
+  std::optional<char> separator = {};     // A space stands for any run of blanks.
+  bool names = false;                     // The vertices have names, even if those look like numbers.
+  /// PE 0 calls this for each doubt about a file. If there is none, the doubts go to standard error.
+  std::function<void(const std::string& finding)> warn = {};
 };
 
 /// The ends are ids, which may be any numbers.
@@ -87,6 +101,11 @@ void make_simple(Runtime& rt, Graph& graph, bool counts_arcs = false);
 
 /// Returns the vertex that has this id, if there is one.
 std::optional<Vertex> find(Runtime& rt, const Graph& graph, std::uint64_t id);
+/// Returns the vertex that has this name, if there is one.
+std::optional<Vertex> find(Runtime& rt, const Graph& graph, std::string_view name);
+
+/// Returns the names of any vertices of a named graph. Each PE asks for its own list, which may be empty.
+std::vector<std::string> names_of(Runtime& rt, const Graph& graph, std::span<const Vertex> vertices);
 
 /// Reads a word that other threads may be updating, and may return an old value. A test with it spares most
 /// atomics on a hub, which a GPU would have to run one after another.
