@@ -3,6 +3,7 @@ project(scree VERSION 0.1.0 DESCRIPTION "Aggregated small messages between GPUs"
 
 option(SCREE_BUILD_PROGRAMS "Build the tools and the apps" ${PROJECT_IS_TOP_LEVEL})
 option(SCREE_BUILD_TESTS "Build the tests (needs the programs)" ${PROJECT_IS_TOP_LEVEL})
+option(SCREE_LIBARCHIVE "Read tar, zip, bzip2, xz and zstd files, if libarchive is installed" ON)
 option(SCREE_WERROR "Treat warnings as errors" OFF)
 set(SCREE_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined or thread")
 

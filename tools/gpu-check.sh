@@ -173,7 +173,7 @@ measure_the_rest() {
 check() {
   local job=$build/tests/job_tests alone='job\.(alone|1)|property' benchmark
   step configure 60 cmake -S . -B "$build" -DCMAKE_BUILD_TYPE=Release -DCMAKE_UNITY_BUILD=ON -DSCREE_CUDA=ON \
-    -DSCREE_BUILD_TESTS=ON -DCMAKE_CUDA_ARCHITECTURES="$architecture" || return
+    -DSCREE_BUILD_TESTS=ON -DSCREE_LIBARCHIVE=OFF -DCMAKE_CUDA_ARCHITECTURES="$architecture" || return
   build_target "build: first tests and benchmarks" 360 gpu_check_first || return
 
   tests "tests: one PE" 60 -R "$alone"

@@ -34,7 +34,7 @@ install_missing() {
 
 # shellcheck disable=SC2034 # for the scripts that source this one
 build_packages=(c++:g++ make:make cmake:cmake libucx-dev libibverbs-dev libpmix-dev libhwloc-dev libboost-dev
-  libcli11-dev nlohmann-json3-dev zlib1g-dev)
+  libcli11-dev nlohmann-json3-dev zlib1g-dev libarchive-dev)
 # shellcheck disable=SC2034
 test_packages=("${build_packages[@]}" libgtest-dev mpirun:openmpi-bin libopenmpi-dev spin:spin python3:python3
   valgrind:valgrind)

@@ -41,7 +41,6 @@ bool convert_plain_letters(std::span<Base> letters) {
 SequenceParser::SequenceParser(std::string path, Seam seam, std::uint64_t line)
     : path_(std::move(path)),
       part_(seam == Seam::before_record ? Part::between : Part::fasta_bases),
-      has_earlier_sequences_(true),
       line_started_(seam == Seam::within_fasta_line),
       line_(line) {}
 
@@ -130,13 +129,12 @@ bool SequenceParser::is_within_read() const {
 }
 
 void SequenceParser::finish() const {
-  if (sequences_ == 0 && !has_earlier_sequences_) throw app::BadInput(path_ + ": the file has no sequences");
   if (is_within_read()) at(record_line_).refuse("the file ends in the middle of this read");
 }
 
 bool SequenceFile::read(std::vector<Base>& bases) {
   std::string block;
-  if (!stream_.read(block)) {
+  if (!stream_->read(block)) {
     finish();
     return false;
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -49,7 +50,7 @@ class SequenceParser {
 
   std::string path_;
   Part part_ = Part::between;
-  bool has_earlier_sequences_ = false, line_started_ = false, skips_line_ = false;
+  bool line_started_ = false, skips_line_ = false;
   std::uint64_t line_ = 1, record_line_ = 0;
   std::uint64_t record_letters_ = 0, record_qualities_ = 0;
   std::uint64_t sequences_ = 0, letters_ = 0;
@@ -58,18 +59,22 @@ class SequenceParser {
 /// Parses a file or a pipe to its end.
 class SequenceFile : public SequenceParser {
  public:
-  explicit SequenceFile(const std::string& path) : SequenceParser(path), stream_(path) {}
+  explicit SequenceFile(const std::string& path, const app::Warn& warn = app::warn_on_stderr)
+      : SequenceFile(std::make_unique<TextStream>(path, warn)) {}
   /// Starts at a seam of a plain, regular file.
   SequenceFile(const std::string& path, std::uint64_t offset, Seam seam, std::uint64_t line)
-      : SequenceParser(path, seam, line), stream_(path) {
-    stream_.seek(offset);
+      : SequenceParser(path, seam, line), stream_(std::make_unique<TextStream>(path)) {
+    stream_->seek(offset);
   }
 
   /// Appends the next stretch to `bases`. False at the end.
   bool read(std::vector<Base>& bases);
 
  private:
-  TextStream stream_;
+  explicit SequenceFile(std::unique_ptr<TextStream> stream)
+      : SequenceParser(stream->path()), stream_(std::move(stream)) {}
+
+  std::unique_ptr<TextStream> stream_;
 };
 
 }  // namespace io

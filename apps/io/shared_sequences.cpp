@@ -5,6 +5,9 @@
 #include <string_view>
 #include <utility>
 
+#include "io/input_path.hpp"
+#include "io/unpacking.hpp"
+
 namespace io {
 namespace {
 
@@ -12,7 +15,7 @@ namespace {
 bool is_plain_text(scree::Runtime& rt, const std::string& path, int reader) {
   bool plain = false;
   try {
-    plain = rt.pe() == reader && TextStream(path).is_plain();
+    plain = rt.pe() == reader && !is_packed(path) && TextStream(path).is_plain();
   } catch (const app::BadInput&) {
     plain = false;
   }
@@ -168,16 +171,21 @@ class SharedSequences::SplitFile {
 
 SharedSequences::SharedSequences(scree::Runtime& rt, const std::vector<std::string>& paths,
                                  std::size_t window, ReadOptions options)
-    : rt_(rt), overlap_(window - 1), options_(std::move(options)) {
+    : rt_(rt),
+      overlap_(window - 1),
+      options_(std::move(options)),
+      lack_(paths.size() == 1 ? paths[0] + ": the file has no sequences"
+                              : "none of the files has a sequence") {
   for (const std::string& path : paths) {
-    const std::optional<std::uint64_t> size = common_file_size(rt, path);
+    const std::optional<std::uint64_t> size = common_file_size(rt, split_input_path(path).file);
     const int reader = size ? static_cast<int>(inputs_.size() % rt.n_pes()) : 0;
     inputs_.push_back({path, reader, size && is_plain_text(rt, path, reader) ? *size : 0});
   }
   // A misspelt name should not wait for the files before it.
   rt.collectively([&] {
     for (const Input& input : inputs_) {
-      if (input.reader == rt.pe() && input.path != "-" && access(input.path.c_str(), R_OK) != 0)
+      const std::string file = split_input_path(input.path).file;
+      if (input.reader == rt.pe() && file != "-" && access(file.c_str(), R_OK) != 0)
         throw app::BadInput(input.path + ": " + system_cause());
     }
   });
@@ -192,6 +200,7 @@ std::optional<std::vector<Base>> SharedSequences::next_turn() {
     std::optional<std::vector<Base>> piece = split_ ? split_turn() : std::nullopt;
     if (!piece) piece = dealt_turn();
     if (piece) bases_so_far_ += rt_.all_reduce(piece->size(), scree::Op::sum);
+    if (!piece && inputs_.empty() && sequences() == 0) throw app::BadInput(lack_);
     if (piece || inputs_.empty()) return piece;
   }
 }
@@ -218,7 +227,7 @@ std::optional<std::vector<Base>> SharedSequences::split_turn() {
 
 void SharedSequences::fill(std::size_t size) {
   while (undealt_.size() < size && !paths_.empty()) {
-    if (!file_) file_.emplace(paths_.back());
+    if (!file_) file_.emplace(paths_.back(), options_.warn);
     if (file_->read(undealt_)) continue;
     sequences_ += file_->sequences();
     letters_ += file_->letters();

@@ -22,6 +22,7 @@ class SharedSequences {
   ~SharedSequences();
 
   /// Collective. Returns this PE's next piece, with kNoBase after each of its parts, or nothing at the end.
+  /// Some of the files may be empty, as trimming leaves them, but not all.
   std::optional<std::vector<Base>> next_turn();
 
   /// Collective. These are complete once next_turn() has returned nothing.
@@ -46,6 +47,7 @@ class SharedSequences {
   scree::Runtime& rt_;
   std::size_t overlap_;
   ReadOptions options_;
+  std::string lack_;           // This is the refusal if all files are empty.
   std::vector<Input> inputs_;  // These have yet to be opened, from the back.
   std::unique_ptr<SplitFile> split_;
   std::uint64_t sequences_ = 0, letters_ = 0, bases_so_far_ = 0, dealt_windows_ = 0;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "io/foreign_formats.hpp"
+
 namespace io {
 namespace {
 
@@ -42,6 +44,8 @@ SharedText::SharedText(scree::Runtime& rt, std::string path, ReadOptions options
   rt_.collectively([&] {
     if (rt_.pe() == 0) read_head();
   });
+  const std::vector<char> member = rt_.all_gather(stream_ ? stream_->path() : "");
+  path_.assign(member.begin(), member.end());
   const std::vector<char> head = rt_.all_gather(head_);
   head_.assign(head.begin(), head.end());
   head_is_whole_file_ = rt_.broadcast(stream_ended_, 0);
@@ -49,14 +53,15 @@ SharedText::SharedText(scree::Runtime& rt, std::string path, ReadOptions options
 }
 
 void SharedText::read_head() {
-  stream_ = std::make_unique<TextStream>(path_);
+  stream_ = std::make_unique<TextStream>(path_, options_.warn);
   fill(kHeadBytes);
+  refuse_sequences(stream_->path(), undealt_);
   while (!stream_ended_ && undealt_.find('\n', kHeadBytes) == std::string::npos &&
          undealt_.size() < 2 * kMaxLineBytes)
     fill(2 * undealt_.size());
   head_ = undealt_.substr(0, stream_ended_ ? std::string::npos : undealt_.find('\n', kHeadBytes));
   // This refuses an overlong line before all PEs are sent it.
-  for_each_line_of(path_, head_, 1, kBlanks, [](const Line& /*line*/) {});
+  for_each_line_of(stream_->path(), head_, 1, kBlanks, [](const Line& /*line*/) {});
 }
 
 void SharedText::refuse_for_lack_of(std::string_view what) const {

@@ -31,6 +31,7 @@ class SharedText {
   /// Collective.
   SharedText(scree::Runtime& rt, std::string path, ReadOptions options);
 
+  /// For an archive, this is ARCHIVE/MEMBER.
   const std::string& path() const { return path_; }
 
   /// Returns the lines that start in the first kHeadBytes or so. Every PE has them, and so comes to the same

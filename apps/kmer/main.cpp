@@ -22,7 +22,7 @@ struct Options {
     program.choice("COMMAND", command, {"count", "contigs"},
                    "count: canonical k-mers; contigs: the unbranched paths through them");
     program.require("COMMAND");
-    program.words("FILE", files, "FASTA or FASTQ, gzipped or not; - is standard input");
+    program.words("FILE", files, "FASTA or FASTQ, packed or not; - is standard input");
     program.require("FILE");
     program.count("-k", k, 1, kMaxK, "Bases in a k-mer, up to 63 (default 31)");
     program.count("--min-count", least_count, 0, UINT64_MAX,

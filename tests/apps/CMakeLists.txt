@@ -8,6 +8,12 @@ target_compile_definitions(data_app_tests PRIVATE REAL_DATA="${PROJECT_SOURCE_DI
 add_dependencies(data_app_tests scree-run scree-graph scree-kmeans scree-kmer)
 add_dependencies(gpu_tests data_app_tests)
 
+target_sources(data_app_tests PRIVATE io/unpacking_test.cpp)
+if(TARGET scree_dependency::libarchive)
+  target_compile_definitions(data_app_tests PRIVATE SCREE_LIBARCHIVE)
+  target_link_libraries(data_app_tests PRIVATE scree_dependency::libarchive)
+endif()
+
 # Suites named Io* run on every PE of a job. The others start the programs, and *Results also do on CUDA.
 set(tests $<TARGET_FILE:data_app_tests>)
 scree_test(io.1 cpu ${tests} --gtest_filter=Io*)

@@ -63,6 +63,52 @@ TEST(SmiTable, LeavesUnknownWhatIsMissingOrNotAvailable) {
   EXPECT_EQ(outline(machine_in("GPU0 GPU1\nGPU0 X N/A\nGPU1 N/A X")), "0: X N/A [] []\n1: N/A X [] []\n");
 }
 
+TEST(SmiTable, TellsWhichCellIsBlankInTabsSpacesOrMarkdown) {
+  const auto expanded = [](const std::string& tabbed) {
+    std::string spaced;
+    for (const char c : tabbed)
+      spaced +=
+          c == '\t' ? std::string(8 - (spaced.size() - spaced.rfind('\n') - 1) % 8, ' ') : std::string{c};
+    return spaced;
+  };
+  for (const auto& [cells, read] : {std::pair{"\t3\t\tN/A", "[3] []"},
+                                    {"\t0-1\t\tN/A", "[0-1] []"},
+                                    {"\t3\t\t", "[3] []"},
+                                    {"0-5\t\t\t9", "[] [0-5]"},
+                                    {"0-5\t1\t\t", "[1] [0-5]"},
+                                    {"\t\t\t9", "[] []"},
+                                    {"7\t1\t\t9", "[1] [7]"}}) {
+    const std::string table = text("\tGPU0\tCPU Affinity\tNUMA Affinity\tGPU NUMA ID\nGPU0\t X \t", cells);
+    for (const std::string& form : {table, expanded(table), replaced(table, "\t", " | ")})
+      EXPECT_EQ(outline(machine_in(form)), text("0: X ", read, '\n')) << form;
+  }
+}
+
+TEST(SmiTable, IsFoundBehindAPrefixOnEachLine) {
+  // The line's number takes the place of %.
+  for (const char* prefix : {"0: ", "[1,0]<stdout>:", "gpu01: ", "gpu01  | ", "2025-01-02T10:00:%.5Z ", "%:",
+                             "Jan 2 10:00:% GPU1-host job[7]: ", "[ 12.%] ", "> > 3: ", "(Worker pid=12) "}) {
+    std::string log;
+    for (int number = 10; const std::string& line : split_at('\n', "using GPU0\n" + kTable))
+      log += replaced(prefix, "%", std::to_string(number++)) + line + '\n';
+    EXPECT_EQ(outline(machine_in(log)), kRead) << log;
+    EXPECT_TRUE(machine_in(log).notes.empty()) << log;
+  }
+}
+
+TEST(SmiTable, ReadsOneOfTheInterleavedTablesOfSeveralNodes) {
+  std::string log;
+  for (int second = 10; const std::string& line : split_at('\n', kTable)) {
+    const std::string own = text("10:00:", second++, " 0: ", line, '\n');
+    const std::string other = replaced(replaced(replaced(own, " 0: ", " 1: "), "NV12", "NV4"), "_7", "_1");
+    log += second == 12 ? own + other : other + own;
+  }
+  EXPECT_EQ(outline(machine_in(log)), kRead);
+  EXPECT_HAS(joined(machine_in(log).notes), "more than one table");
+}
+
+TEST(SmiTable, ReadsPastAByteThatIsNotUtf8) { EXPECT_EQ(outline(machine_in("# caf\xe9\n" + kTable)), kRead); }
+
 TEST(SmiTable, KeepsTheIdsOfGpusInAnyOrder) {
   EXPECT_EQ(outline(machine_in("GPU5 GPU2 GPU3\nGPU3 PIX NV1 X\nGPU5 X SYS PIX\nGPU2 SYS X NV1")),
             "2: X NV1 SYS [] []\n3: NV1 X PIX [] []\n5: SYS PIX X [] []\n");

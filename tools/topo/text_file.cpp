@@ -17,16 +17,14 @@ TextFile TextFile::read(const std::string& path) {
 }
 
 TextFile::TextFile(std::string name, std::string_view bytes) : name_(std::move(name)) {
-  std::wstring clean;
-  wchar_t previous = 0;
-  for (const wchar_t c : decode(bytes, Encoding::of(bytes), true)) {
-    const bool after_return = std::exchange(previous, c) == '\r';
-    const bool invisible = c == L'\ufeff' || c == L'\u200b' || c == '\x1a';
-    const bool wide_space = c == L'\u00a0' || c == L'\u202f' || (c >= L'\u2000' && c <= L'\u200a');
-    if (invisible || (c == '\n' && after_return)) continue;
-    clean += c == '\r' ? L'\n' : wide_space ? L' ' : c;
-  }
-  content_ = to_utf8(clean);
+  Decoder decoder(bytes);
+  if (const std::string flaw = decoder.append(bytes, content_); !flaw.empty())
+    fail(content().substr(content_.size()), flaw);
+  // Web pages and word processors add these to what is copied from them.
+  content_ = with_characters(content_, [](wchar_t c) -> std::wint_t {
+    if (c == L'\ufeff' || c == L'\u200b' || c == '\x1a') return WEOF;
+    return c == L'\u00a0' || c == L'\u202f' || (c >= L'\u2000' && c <= L'\u200a') ? ' ' : c;
+  });
   if (const std::size_t at = content_.find('\0'); at != std::string::npos)
     fail(content().substr(at), "a NUL byte: this is not a text file");
   if (trimmed(content_).empty()) fail(content(), "the file is empty");

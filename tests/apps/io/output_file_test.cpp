@@ -1,5 +1,6 @@
 #include "io/output_file.hpp"
 
+#include "io/text_stream.hpp"
 #include "tests/apps/io/reader.hpp"
 
 namespace scree::test {
@@ -48,6 +49,37 @@ TEST_F(IoOutput, AHopelessPathIsRefusedAtTheStart) {
   EXPECT_EQ(open(input + "-absent/out"), "out: No such file or directory");
   EXPECT_EQ(open("/dev"), "dev: this is a directory");
   EXPECT_EQ(open(input + "-new"), "opened");
+  EXPECT_EQ(
+      outcome_of([&] { return io::OutputFile(rt, input, {input + "/member"}).wanted() ? "opened" : ""; }),
+      "in: this is an input file");
+}
+
+TEST_F(IoOutput, ANameThatEndsInGzIsCompressed) {
+  const std::string path = save("out.gz", "old");
+  std::string lines;
+  for (int k = 0; k < 100'000; ++k) lines += std::to_string(k * 7919) + '\n';
+  write(path, lines, false);
+  rt.barrier();
+  EXPECT_EQ(contents_of(path), "old");
+  for (const std::string& text : {lines, std::string()}) {
+    rt.barrier();
+    write(path, text, true);
+    io::TextStream stream(path);
+    std::string read;
+    while (stream.read(read)) continue;
+    EXPECT_FALSE(stream.is_plain());
+    EXPECT_TRUE(read == text);
+  }
+}
+
+TEST_F(IoOutput, AnotherCompressionsNameGetsPlainTextAndOneWarning) {
+  const std::string path = save("out.xz", "old");
+  int warnings = 0;
+  io::OutputFile output(rt, path, {}, "", [&](const std::string& /*finding*/) { ++warnings; });
+  if (rt.pe() == 0) output.write("new");
+  output.commit();
+  EXPECT_EQ(contents_of(path), "new");
+  EXPECT_EQ(rt.all_reduce(warnings, Op::sum), 1);
 }
 
 }  // namespace

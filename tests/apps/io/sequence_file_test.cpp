@@ -68,7 +68,6 @@ TEST_F(IoSequences, ALineMayHaveAnyLength) {
 
 TEST_F(IoSequences, DamageIsRefusedAtItsLine) {
   for (const auto& [text, refusal] : std::vector<std::pair<std::string, std::string>>{
-           {"", "s: the file has no sequences"},
            {"ACGT\n", "s:1: expected a name"},
            {">a\nACGT\nMKVLE\n", "s:3: the first character of \"LE\" is not a base"},
            {">a\nACGT>b\nACGT\n", "s:2: the first character of \">b\""},
@@ -86,6 +85,19 @@ TEST_F(IoSequences, DamageIsRefusedAtItsLine) {
       EXPECT_TRUE(begins(shared, refusal)) << text;
     }
   }
+}
+
+TEST_F(IoSequences, SomeFilesMayBeEmptyButNotAll) {
+  const auto count = [&](const std::vector<std::string>& paths) {
+    return outcome_of([&] {
+      io::SharedSequences input(rt, paths, 3, {});
+      return std::to_string(windows_of(input).size());
+    });
+  };
+  const std::string empty = save("empty", ""), blank = save("blank", "\n"), packed = save("gz", gzipped(""));
+  EXPECT_EQ(count({empty, blank, save("s", ">a\nACGT\n"), packed}), "2");
+  EXPECT_EQ(count({empty, blank, packed}), "none of the files has a sequence");
+  EXPECT_EQ(count({empty}), "empty: the file has no sequences");
 }
 
 TEST_F(IoSequences, EveryWindowIsInOnePiece) {

@@ -1,6 +1,7 @@
 // Pasting loses the tabs and the alignment, so the table is read as words. The GPUs' rows say all that is
 // needed, and the NICs' rows are passed over.
 #include <algorithm>
+#include <cctype>
 #include <map>
 
 #include "tools/topo/discover/sources.hpp"
@@ -60,6 +61,75 @@ bool is_header(const Words& words) {
          words[1].starts_with("mlx") || std::find(words.begin(), words.end(), "Affinity") != words.end();
 }
 
+bool is_row(const Words& words) {
+  return words.size() > 1 && gpu_id(words[0]) && (is_self(words[1]) || parse_connection(words[1]));
+}
+
+/// A launcher or a log may put something before each line, such as a rank, a host or the time.
+struct LabelledLine {
+  explicit LabelledLine(std::string_view line) {
+    std::size_t start = 0;
+    for (; start < line.size(); ++start) {
+      const std::string_view rest = line.substr(start, sizeof "GPU123456789");
+      const bool is_device = (rest.starts_with("GPU") || rest.starts_with("NIC")) && is_digit_at(rest, 3);
+      if (is_device && (rest[0] == 'N' || gpu_id(rest.substr(0, rest.find_first_of(" \t|"))))) break;
+    }
+    words = words_of(line.substr(start));
+    label = words_of(line.substr(0, start));
+    std::erase_if(label, [](std::string_view word) {
+      const std::size_t colon = word.find(':');
+      return word == ":" || (colon > 0 && is_digit_at(word, colon - 1) && is_digit_at(word, colon + 1));
+    });
+  }
+
+  static bool is_digit_at(std::string_view word, std::size_t at) {
+    return at < word.size() && std::isdigit(static_cast<u8>(word[at])) != 0;
+  }
+
+  Words label, words;  // The label has no time of day, which may change within a table.
+};
+
+/// Returns the words of the lines that may belong to the table. The tables of several nodes may be
+/// interleaved, and then the label of the first row picks one, and `has_others` is set.
+std::vector<Words> table_lines(const TextFile& file, bool& has_others) {
+  std::vector<Words> plain, chosen;
+  std::vector<LabelledLine> lines;
+  for (const std::string_view text : file.lines()) {
+    if (Words words = words_of(text); !words.empty() && (gpu_id(words[0]) || words[0].ends_with(':')))
+      plain.push_back(std::move(words));
+    LabelledLine line(text);
+    const bool names_nic = line.words.size() == 2 && line.words[0].ends_with(':');
+    if (names_nic || is_row(line.words) || (line.words.size() > 1 && is_header(line.words)))
+      lines.push_back(std::move(line));
+  }
+  const auto row =
+      std::find_if(lines.begin(), lines.end(), [](const auto& line) { return is_row(line.words); });
+  const auto has = [&](auto is_kind) { return std::any_of(plain.begin(), plain.end(), is_kind); };
+  if (row == lines.end() || (has(is_header) && has(is_row))) return plain;
+
+  // A label that the header does not share, such as a line number, tells no tables apart.
+  const bool label_tells = std::any_of(lines.begin(), row, [&](const auto& line) {
+    return is_header(line.words) && line.label == row->label;
+  });
+  for (const LabelledLine& line : lines) {
+    if (!label_tells || line.label == row->label) {
+      chosen.push_back(line.words);
+    } else if (is_header(line.words)) {
+      has_others = true;
+    }
+  }
+  return chosen;
+}
+
+/// Whether two words of a row have so many blank cells between them. Where spaces have taken the place of the
+/// tabs, that takes more than `spaces`.
+bool has_gap(std::string_view left, std::string_view right, int cells, std::size_t spaces) {
+  const std::string_view gap(left.data() + left.size(), right.data());
+  const auto marks =
+      std::max(std::count(gap.begin(), gap.end(), '\t'), std::count(gap.begin(), gap.end(), '|'));
+  return marks > 0 ? marks > cells : gap.size() > spaces;
+}
+
 /// Where no NVLink hides it, the table gives a pair's PCIe path. PCIe is a tree, so two GPUs are no farther
 /// from each other than both are from a third device.
 Path infer_path(const Gpu& a, const Gpu& b) {
@@ -79,14 +149,16 @@ class TableReader {
   explicit TableReader(const TextFile& file) : file_(file) { machine_.source = file.name(); }
 
   Topology read() && {
-    for (const std::string_view line : file_.lines()) {
-      const Words words = words_of(line);
+    bool has_others = false;
+    for (const Words& words : table_lines(file_, has_others)) {
       if (is_header(words) && rows_read_ > 0) {
-        machine_.notes.emplace_back("the file has more than one table, and only the first was read");
+        has_others = true;
         break;
       }
       is_header(words) ? read_header(words) : read_other(words);
     }
+    if (has_others)
+      machine_.notes.emplace_back("the file has more than one table, and only the first was read");
     if (columns_.empty()) {
       file_.fail(file_.lines().front(), "expected hwloc's XML or the output of `nvidia-smi topo -m`, ",
                  "whose header starts with GPU0; the file has neither");
@@ -146,7 +218,7 @@ class TableReader {
     const std::optional<int> id = gpu_id(words[0]);
     if (!id) return;
     const bool rows_are_due = rows_read_ < machine_.size();
-    if (!rows_are_due && !is_self(words[1]) && !parse_connection(words[1])) return;  // This is prose.
+    if (!rows_are_due && !is_row(words)) return;  // This is prose.
     if (columns_.empty()) file_.fail(words[0], "a row, but no header (GPU0 GPU1 ...) above it");
     const std::optional<int> gpu = machine_.index_of(*id);
     if (!gpu) file_.fail(words[0], words[0], " has a row but no column");
@@ -202,10 +274,12 @@ class TableReader {
   /// `words` starts at the row's last connection.
   void read_affinities(Gpu& gpu, std::span<const std::string_view> words) const {
     if (words.size() == 1) return;
-    // Two tabs in a row are mere padding in a full row, and an empty CPU affinity in a short one.
+    // Two tabs in a row are mere padding in a full row, and a blank cell in a short one. Spaces say less, but
+    // a lone number is far likelier a NUMA node than all the CPUs near a GPU.
+    constexpr std::size_t kTab = 8;
     const bool is_short = words.size() - 1 < std::size_t{1} + has_numa_ + has_gpu_numa_;
-    const bool cpus_are_blank = is_short && std::count(words[0].data(), words[1].data(), '\t') > 1 &&
-                                words[1].find_first_of("-,") == std::string_view::npos;
+    const bool is_list = words[1].find_first_of("-,") != std::string_view::npos;
+    const bool cpus_are_blank = is_short && has_gap(words[0], words[1], 1, is_list ? kTab : 0);
     const auto take = [&](const char* what) {
       if (words.size() == 1) return IdList{};
       words = words.subspan(1);
@@ -217,7 +291,10 @@ class TableReader {
       file_.fail(words[0], "expected ", what, " such as 0-3,8 or N/A, but found ", excerpt(words[0]));
     };
     if (has_cpus_ && !cpus_are_blank) gpu.cpus = take("a list of CPUs");
-    if (has_numa_) gpu.numa_nodes = take("a list of NUMA nodes");
+    const int blanks = has_cpus_ && cpus_are_blank ? 2 : 1;
+    const bool numa_is_blank =
+        has_gpu_numa_ && words.size() == 2 && has_gap(words[0], words[1], blanks, (blanks + 1) * kTab);
+    if (has_numa_ && !numa_is_blank) gpu.numa_nodes = take("a list of NUMA nodes");
   }
 
   /// Adds what follows from the table.
