@@ -11,7 +11,7 @@ target_include_directories(scree_io PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(scree_io PUBLIC scree::scree scree_decoding PRIVATE scree_dependency::zlib)
 
 # These lead from a path to the bytes of a text, through whatever it is packed in.
-target_sources(scree_io PRIVATE io/foreign_formats.cpp io/gunzip.cpp io/input_path.cpp io/unpacking.cpp)
+target_sources(scree_io PRIVATE io/byte_source.cpp io/foreign_formats.cpp io/gunzip.cpp io/input_path.cpp io/unpacking.cpp)
 if(TARGET scree_dependency::libarchive)
   target_sources(scree_io PRIVATE io/archive.cpp io/archive_members.cpp)
   target_compile_definitions(scree_io PRIVATE SCREE_LIBARCHIVE)

@@ -32,6 +32,7 @@ class ArchiveReader : public ByteSource {
       archive_read_set_options(reader, "read_concatenated_archives");  // This makes it read to the end.
     } else {
       archive_read_support_format_raw(reader);
+      archive_read_support_format_empty(reader);
       if (kind == "bzip2") use_filter(archive_read_support_filter_bzip2, ARCHIVE_FILTER_BZIP2);
       if (kind == "xz") use_filter(archive_read_support_filter_xz, ARCHIVE_FILTER_XZ);
       if (kind == "zstd") use_filter(archive_read_support_filter_zstd, ARCHIVE_FILTER_ZSTD);
@@ -105,17 +106,21 @@ class Decompressor : public ArchiveReader {
  public:
   Decompressor(std::unique_ptr<ByteSource> packed, std::string_view kind)
       : ArchiveReader(std::move(packed), kind) {
-    next_entry();
+    // libarchive takes data that it cannot start to unpack for an empty file, but keeps the error.
+    if (archive_error_string(reader_.get()) != nullptr) fail();
+    is_empty_ = next_entry() == nullptr;
   }
 
  private:
   /// The filter for bzip2 stops without a word at bytes that start no stream.
   std::string read_block() override {
-    std::string block = read_entry();
+    std::string block = is_empty_ ? "" : read_entry();
     if (block.empty() && (archive_filter_bytes(reader_.get(), -1) < bytes_taken_ || !packed_->read().empty()))
       fail("other bytes follow it");
     return block;
   }
+
+  bool is_empty_ = false;
 };
 
 /// A pipe can be read only once, and a large member of a compressed archive should be. So such a member is

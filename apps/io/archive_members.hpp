@@ -6,11 +6,11 @@
 
 namespace io {
 
-/// Leaves out documents, pictures, hidden files and notes about the data. Beside a .mtx or .e file, it also
-/// leaves out the companions.
+/// Leaves out documents, pictures and hidden files. Beside NAME.mtx, NAME.e or out.NAME, it also leaves out
+/// the companions.
 std::vector<std::string> candidates_among(std::vector<std::string> names);
 
-/// Whether it is named like a file that goes with a matrix of SuiteSparse or a graph of Graphalytics.
+/// Whether it is named like a file that goes with a graph of SuiteSparse, Graphalytics or KONECT.
 bool is_companion(const std::string& name);
 
 }  // namespace io

@@ -15,9 +15,6 @@ namespace io {
 class ByteSource {
  public:
   static constexpr std::size_t kBlockBytes = 1 << 16;
-  /// Gzip reaches 1,030 to 1 on one repeated byte. A genome's runs of N reach 300, and a table that has one 1
-  /// among 10,000 zeros about 600.
-  static constexpr std::uint64_t kMaxExpansion = 700, kFreeBytes = 256 << 20;
 
   /// The layers of one input share this.
   struct Origin {
@@ -46,11 +43,7 @@ class ByteSource {
     if (!ahead_.empty() || has_ended_) return ahead_;
     ahead_ = read_block();
     has_ended_ = ahead_.empty();
-    bytes_given_ += ahead_.size();
-    if (bytes_given_ > kFreeBytes && bytes_given_ > kMaxExpansion * origin_->bytes_read) {
-      refuse("this unpacks to more than ", kFreeBytes >> 20, " MiB and ", kMaxExpansion,
-             " times its size; if that is right, unpack it first, or pipe it in through zcat or the like");
-    }
+    limit_expansion();
     return ahead_;
   }
 
@@ -74,9 +67,11 @@ class ByteSource {
   std::string path_;
 
  private:
+  void limit_expansion();
+
   std::shared_ptr<Origin> origin_;
   std::string ahead_;
-  std::uint64_t bytes_given_ = 0;
+  std::uint64_t bytes_given_ = 0, repeated_bytes_ = 0;
   bool has_ended_ = false;
 };
 

@@ -58,7 +58,7 @@ std::string by_pandas(const char* read) {
 std::string by_networkx(const char* read) {
   return by_python("networkx as nx",
                    app::text("nx.to_pandas_edgelist(nx.", read, ").to_csv(sys.stdout, index=False)")) +
-         " (then use --undirected if the graph is)";
+         " (an undirected graph then needs --undirected)";
 }
 
 std::string by_numpy(const char* module, const char* array) {
@@ -101,6 +101,7 @@ void refuse_foreign_format(const std::string& path, std::string_view start) {
       {R"(PK=03=04.*(\[Content_Types]\.xml|_rels/\.rels|docProps/app|xl/work|opendocument\.spreadsheet)|=d0=cf=11=e0)",
        "a workbook or another office file",
        "save the sheet as CSV, or: soffice --headless --convert-to csv FILE"},
+      {"PK=05=06", "an empty zip archive", "fetch it again"},
       {"7z=bc=af|Rar!=1a=07", "a 7z or RAR archive", "unpack it with: bsdtar -xf FILE"},
       {"=04\"M=18", "compressed with LZ4", "unpack it with: lz4 -d FILE"}};
   const std::string spelt = spelt_start(start);

@@ -55,12 +55,9 @@ class Gunzip : public ByteSource {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) refuse(scree::detail::system_cause());
     Descriptor near(ends[0]), far(ends[1]);
-    // What waits in the socket counts as read, and so loosens the limit on expansion.
-    constexpr int kBufferBytes = kBlockBytes / 2;
-    setsockopt(far.get(), SOL_SOCKET, SO_SNDBUF, &kBufferBytes, sizeof kBufferBytes);
     file_.reset(gzdopen(fcntl(near.get(), F_DUPFD_CLOEXEC, 0), "rb"));
     if (!file_) refuse(scree::detail::system_cause());
-    gzbuffer(file_.get(), kBufferBytes);
+    gzbuffer(file_.get(), kBlockBytes / 2);  // zlib then inflates straight into a block.
     socket_ = std::move(near);
     feeder_ = std::async(std::launch::async, [this, far = std::move(far)]() mutable {
       return feed(*packed_, Descriptor(std::move(far)));

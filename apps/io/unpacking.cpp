@@ -41,10 +41,9 @@ std::string_view packing_of(ByteSource& source) {
   constexpr struct {
     std::string_view name, signature;
     std::size_t offset = 0;
-  } kPackings[] = {{"gzip", "\x1f\x8b"},         {"zip", "PK\x03\x04"},  {"zip", "PK\x05\x06"},
-                   {"xz", "\xfd\x37zXZ"},        {"bzip2", "1AY&SY", 4}, {"bzip2", "\x17rE8P\x90", 4},
-                   {"zstd", "\x28\xb5\x2f\xfd"}, {"zstd", "P*M\x18"},    {"tar", "ustar\0"sv, 257},
-                   {"tar", "ustar  \0"sv, 257}};
+  } kPackings[] = {{"gzip", "\x1f\x8b"},   {"zip", "PK\x03\x04"},        {"xz", "\xfd\x37zXZ"},
+                   {"bzip2", "1AY&SY", 4}, {"bzip2", "\x17rE8P\x90", 4}, {"zstd", "\x28\xb5\x2f\xfd"},
+                   {"zstd", "P*M\x18"},    {"tar", "ustar\0"sv, 257},    {"tar", "ustar  \0"sv, 257}};
   const std::string_view start = source.peek();
   for (const auto& [name, signature, offset] : kPackings) {
     if (start.size() > offset && start.substr(offset).starts_with(signature)) return name;

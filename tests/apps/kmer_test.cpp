@@ -189,6 +189,16 @@ TEST_F(KmerProgram, TheResultGoesToStandardOutputUnlessJsonDoes) {
   EXPECT_EQ(nlohmann::json::parse(run("scree-kmer count s -k 3 --json").out).at("kmers"), 2);
 }
 
+TEST_F(KmerProgram, ReadsBesideAnEmptyFileWarnsOnceAndCompressesItsOutput) {
+  folder.save("a.fa.gz", gzipped(">1\nAAAC\n") + "more");
+  folder.save("empty.fq", "");
+  const Outcome outcome =
+      run("scree-run -n 2 scree-kmer count empty.fq a.fa.gz -k 3 --output k.gz && zcat k.gz");
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_TRUE(outcome.out.ends_with("AAA 1\nAAC 1\n")) << outcome;
+  EXPECT_EQ(outcome.count("warning: a.fa.gz: the bytes after"), 1U) << outcome;
+}
+
 TEST_F(KmerProgram, RefusesOnce) {
   folder.save("good", ">1\nACGT\n");
   folder.save("bad", ">1\nACGT\nAC7T\n");

@@ -250,7 +250,7 @@ TEST_F(IoArchives, WhatCannotBeReadSafelyIsRefused) {
   const std::string secret = packed_as("zip", nullptr, {{"g", "1 2\n"}}, "encryption=zipcrypt");
   for (const auto& [bytes, refusal] :
        Members{{secret, "t/g: this is encrypted"},
-               {zip_of({}), "t: the archive has no files"},
+               {zip_of({}), "t: this is an empty zip archive"},
                {zip_of({{"README", "words"}}), "t: no file in the archive is named like data"},
                {zip_of({{"z", zip_of({{"g", "1 2\n"}})}}), "t/z: this is a zip archive within an archive"},
                {compressed("xz", compressed("xz", "1 2\n")), "t: this is compressed twice"},
@@ -265,19 +265,24 @@ TEST_F(IoArchives, WhatCannotBeReadSafelyIsRefused) {
   EXPECT_EQ(text_of("1 2\n", "/g"), "t/g: Not a directory, nor an archive");
 }
 
-TEST_F(IoArchives, OnlyASmallFileMayExpandWithoutBound) {
-  const std::string mebibyte = compressed("zstd", std::string(1 << 20, '\n'));
-  const auto unpack = [&](int copies) {
+TEST_F(IoArchives, ExpansionIsLimitedButASparseTableInGzipIsRead) {
+  const auto mebibytes_in = [&](int copies, const std::string& part) {
     return outcome_of([&] {
-      const auto source =
-          io::open_unpacked(folder.save("t", replaced(std::string(copies, 'x'), "x", mebibyte)));
+      const auto source = io::open_unpacked(folder.save("t", replaced(std::string(copies, 'x'), "x", part)));
       std::size_t size = 0;
       while (!source->peek().empty()) size += source->read().size();
       return std::to_string(size >> 20);
     });
   };
-  EXPECT_EQ(unpack(256), "256");
-  EXPECT_TRUE(begins(unpack(257), "t: this unpacks to more than 256 MiB and 700 times its size"));
+  const std::string edges = gzipped(replaced(std::string(1 << 18, 'x'), "x", "1 2\n"));
+  EXPECT_EQ(mebibytes_in(64, edges), "64");
+  EXPECT_TRUE(begins(mebibytes_in(66, edges), "t: this unpacks to more than 64 MiB of one repeated text"));
+
+  const std::string row = replaced(std::string((1 << 19) - 1, 'x'), "x", "0,") + "1\n";
+  EXPECT_EQ(mebibytes_in(257, gzipped(row)), "257");
+  EXPECT_EQ(mebibytes_in(256, compressed("zstd", row)), "256");
+  EXPECT_TRUE(
+      begins(mebibytes_in(257, compressed("zstd", row)), "t: this unpacks to more than 256 MiB and 1100"));
 }
 
 TEST_F(IoArchives, DamageGivesTheWholeTextOrAMessage) {

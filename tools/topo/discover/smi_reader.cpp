@@ -104,8 +104,10 @@ std::vector<Words> table_lines(const TextFile& file, bool& has_others) {
   }
   const auto row =
       std::find_if(lines.begin(), lines.end(), [](const auto& line) { return is_row(line.words); });
-  const auto has = [&](auto is_kind) { return std::any_of(plain.begin(), plain.end(), is_kind); };
-  if (row == lines.end() || (has(is_header) && has(is_row))) return plain;
+  const bool has_bare_row = std::any_of(
+      row, lines.end(), [](const auto& line) { return is_row(line.words) && line.label.empty(); });
+  if (row == lines.end() || (has_bare_row && std::any_of(plain.begin(), plain.end(), is_header)))
+    return plain;
 
   // A label that the header does not share, such as a line number, tells no tables apart.
   const bool label_tells = std::any_of(lines.begin(), row, [&](const auto& line) {
