@@ -62,7 +62,7 @@ std::string by_networkx(const char* read) {
 }
 
 std::string by_numpy(const char* module, const char* array) {
-  return by_python(module, app::text("np.savetxt(sys.stdout, ", array, ", \"%s\", \",\")"));
+  return by_python(module, app::text("np.savetxt(sys.stdout, ", array, R"(, "%s", ","))"));
 }
 
 }  // namespace

@@ -188,6 +188,12 @@ std::vector<std::string> checked_packings(const std::string& text) {
           gzipped(tar_of({{"g.el.gz", gzipped(text)}}))};
 }
 
+std::string repeated(const std::string& part, int copies) {
+  std::string all;
+  for (int k = 0; k < copies; ++k) all += part;
+  return all;
+}
+
 using IoArchives = IoUnpacking;
 
 TEST_F(IoArchives, EveryPackingReadsAlikeFromAFileAndAPipe) {
@@ -268,17 +274,17 @@ TEST_F(IoArchives, WhatCannotBeReadSafelyIsRefused) {
 TEST_F(IoArchives, ExpansionIsLimitedButASparseTableInGzipIsRead) {
   const auto mebibytes_in = [&](int copies, const std::string& part) {
     return outcome_of([&] {
-      const auto source = io::open_unpacked(folder.save("t", replaced(std::string(copies, 'x'), "x", part)));
+      const auto source = io::open_unpacked(folder.save("t", repeated(part, copies)));
       std::size_t size = 0;
       while (!source->peek().empty()) size += source->read().size();
       return std::to_string(size >> 20);
     });
   };
-  const std::string edges = gzipped(replaced(std::string(1 << 18, 'x'), "x", "1 2\n"));
+  const std::string edges = gzipped(repeated("1 2\n", 1 << 18));
   EXPECT_EQ(mebibytes_in(64, edges), "64");
   EXPECT_TRUE(begins(mebibytes_in(66, edges), "t: this unpacks to more than 64 MiB of one repeated text"));
 
-  const std::string row = replaced(std::string((1 << 19) - 1, 'x'), "x", "0,") + "1\n";
+  const std::string row = repeated("0,", (1 << 19) - 1) + "1\n";
   EXPECT_EQ(mebibytes_in(257, gzipped(row)), "257");
   EXPECT_EQ(mebibytes_in(256, compressed("zstd", row)), "256");
   EXPECT_TRUE(
