@@ -1,17 +1,15 @@
 add_library(scree_io STATIC
-  io/dialect.cpp io/lines.cpp io/output_file.cpp io/shared_text.cpp io/text_stream.cpp
-  io/dimacs.cpp io/edge_columns.cpp io/edge_list.cpp io/edge_shapes.cpp io/graph_file.cpp io/graph_reader.cpp io/graphalytics.cpp
-  io/matrix_market.cpp io/metis.cpp io/vertex_names.cpp
-  io/column_names.cpp io/point_file.cpp io/table.cpp io/table_header.cpp
+  io/byte_source.cpp io/foreign_formats.cpp io/gunzip.cpp io/input_path.cpp io/unpacking.cpp
+  io/lines.cpp io/output_file.cpp io/shared_text.cpp io/text_stream.cpp
+  io/column_names.cpp io/dialect.cpp io/point_file.cpp io/table.cpp io/table_header.cpp
+  io/edge_columns.cpp io/edge_list.cpp io/edge_shapes.cpp io/vertex_names.cpp
+  io/dimacs.cpp io/graph_file.cpp io/graph_reader.cpp io/graphalytics.cpp io/matrix_market.cpp io/metis.cpp
   io/sequence_file.cpp io/shared_sequences.cpp)
 scree_own_target(scree_io)
 set_target_properties(scree_io PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(scree_io PRIVATE -fno-semantic-interposition)
 target_include_directories(scree_io PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(scree_io PUBLIC scree::scree scree_decoding PRIVATE scree_dependency::zlib)
-
-# These lead from a path to the bytes of a text, through whatever it is packed in.
-target_sources(scree_io PRIVATE io/byte_source.cpp io/foreign_formats.cpp io/gunzip.cpp io/input_path.cpp io/unpacking.cpp)
 if(TARGET scree_dependency::libarchive)
   target_sources(scree_io PRIVATE io/archive.cpp io/archive_members.cpp)
   target_compile_definitions(scree_io PRIVATE SCREE_LIBARCHIVE)

@@ -2,7 +2,6 @@
 #include "io/graph_file.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "io/graph_reader.hpp"
 
@@ -19,13 +18,10 @@ struct Format {
 /// The last one takes whatever no other claims.
 std::vector<Format> formats() {
   const auto may_fit = [](GraphReader& /*reader*/) { return Fit::possible; };
-  const auto has_vertex_file = [](GraphReader& reader) {
-    return find_graphalytics_file(reader.rt, reader.text.path(), 'v').empty() ? Fit::no : Fit::possible;
-  };
   return {{"mtx", {"mm"}, read_matrix_market, fits_matrix_market},
           {"dimacs", {"gr", "col"}, read_dimacs, fits_dimacs},
           {"metis", {"graph"}, read_metis, fits_metis},
-          {"graphalytics", {"e"}, read_graphalytics, has_vertex_file},
+          {"graphalytics", {"e"}, read_graphalytics, fits_graphalytics},
           {"adjacency", {"adj", "adjlist"}, read_adjacency_list, may_fit},
           {"edges", {"edgelist", "el", "wel", "snap", "konect", "csv", "tsv"}, read_edge_list, may_fit}};
 }
@@ -36,7 +32,7 @@ bool goes_by(const Format& format, const std::string& name) {
 
 Format choose_format(GraphReader& reader) {
   const std::string& asked = reader.options.format;
-  const std::string extension = extension_of(reader.text.path());
+  const std::string extension = format_extension(reader.text.path());
   const std::vector<std::string> known = graph_formats();
   if (!asked.empty() && std::count(known.begin(), known.end(), asked) == 0)
     throw app::BadInput("there is no format of graphs that is named " + excerpt(asked));
@@ -52,12 +48,6 @@ Format choose_format(GraphReader& reader) {
 
 }  // namespace
 
-std::string extension_of(const std::string& path) {
-  std::filesystem::path name = lower_case(path);
-  if (name.extension() == ".gz") name.replace_extension();
-  return name.extension().string().erase(0, 1);
-}
-
 std::vector<std::string> graph_formats() {
   std::vector<std::string> names;
   for (const Format& format : formats()) {
@@ -68,13 +58,13 @@ std::vector<std::string> graph_formats() {
 }
 
 std::vector<std::string> graph_inputs(const std::string& path) {
-  std::vector<std::string> inputs = graphalytics_names(path, extension_of(path) == "v" ? 'e' : 'v');
+  std::vector<std::string> inputs = graphalytics_names(path, format_extension(path) == "v" ? 'e' : 'v');
   inputs.push_back(path);
   return inputs;
 }
 
 GraphFile read_graph(scree::Runtime& rt, const std::string& path, const GraphFileOptions& options) {
-  const std::string edge_file = extension_of(path) == "v" ? find_graphalytics_file(rt, path, 'e') : "";
+  const std::string edge_file = format_extension(path) == "v" ? find_graphalytics_file(rt, path, 'e') : "";
   GraphReader reader(rt, edge_file.empty() ? path : edge_file, options);
   const Format format = choose_format(reader);
   if (!options.table.columns.empty() && format.name != "edges" && format.name != "graphalytics")

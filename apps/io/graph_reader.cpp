@@ -6,16 +6,6 @@
 #include "tools/common/csv.hpp"
 
 namespace io {
-namespace {
-
-/// A pipe cannot be. A path that the system does not know is that of an archive's member.
-bool can_read_again(const std::string& path) {
-  std::error_code unknown;
-  return path != "-" && !path.starts_with("-/") && !path.starts_with("/dev/") &&
-         !std::filesystem::is_other(path, unknown);
-}
-
-}  // namespace
 
 GraphReader::GraphReader(scree::Runtime& runtime, const std::string& path,
                          const GraphFileOptions& file_options)
@@ -161,7 +151,9 @@ void GraphReader::judge_vertices(const std::vector<Fields>& lines, bool are_decl
 
 bool GraphReader::finish_vertices() {
   if (const Occurrences strays = names_among_ids_.of_all(rt); strays.count != 0) {
-    if (strays.count > 1 && rt.broadcast(can_read_again(text.path()), 0)) return false;
+    std::error_code unknown;
+    const bool is_file = std::filesystem::is_regular_file(split_input_path(text.path()).file, unknown);
+    if (strays.count > 1 && rt.broadcast(is_file, 0)) return false;
     Line{text.path(), {}, strays.first}.refuse(
         "a vertex here is a word, among vertices that are numbers; if it is a name, use --names");
   }

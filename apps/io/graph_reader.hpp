@@ -3,6 +3,7 @@
 
 #include "io/dialect.hpp"
 #include "io/graph_file.hpp"
+#include "io/input_path.hpp"
 #include "io/plain_edges.hpp"
 #include "io/vertex_names.hpp"
 
@@ -49,6 +50,7 @@ struct GraphReader {
   Dialect dialect;
   GraphFile graph;
   Doubts doubts;
+  std::string vertex_file;  // Graphalytics lists the vertices there. Finding it in an archive takes a while.
 
  private:
   std::uint64_t number_of_name(const Line& line, std::string_view field);
@@ -66,6 +68,7 @@ enum class Fit { no, possible, certain };
 Fit fits_matrix_market(GraphReader& reader);
 Fit fits_dimacs(GraphReader& reader);
 Fit fits_metis(GraphReader& reader);
+Fit fits_graphalytics(GraphReader& reader);
 
 // Collective. Each fills in reader.graph.
 void read_matrix_market(GraphReader& reader);
@@ -79,8 +82,5 @@ void read_adjacency_list(GraphReader& reader);
 std::vector<std::string> graphalytics_names(const std::string& path, char extension);
 /// Collective. Returns the first of those names that PE 0 can see, or an empty string.
 std::string find_graphalytics_file(scree::Runtime& rt, const std::string& path, char extension);
-
-/// Returns it in lower case and without the dot, and passes over .gz.
-std::string extension_of(const std::string& path);
 
 }  // namespace io

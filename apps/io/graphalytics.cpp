@@ -42,7 +42,7 @@ std::vector<char> are_listed(scree::Runtime& rt, const std::vector<std::uint64_t
 bool is_declared_undirected(GraphReader& reader) {
   const std::string& path = reader.text.path();
   const std::string name = path.substr(0, lower_case(path).rfind(".e")) + ".properties";
-  if (!reader.rt.broadcast(access(name.c_str(), F_OK) == 0, 0)) return false;
+  if (!reader.rt.broadcast(reader.rt.pe() == 0 && input_exists(name), 0)) return false;
   const SharedText properties(reader.rt, name, reader.options.reading);
   const std::vector<Line> lines = properties.head();
   return std::any_of(lines.begin(), lines.end(), [](const Line& line) {
@@ -53,24 +53,30 @@ bool is_declared_undirected(GraphReader& reader) {
 }  // namespace
 
 std::vector<std::string> graphalytics_names(const std::string& path, char extension) {
-  const std::string own = extension_of(path);
+  const std::string own = format_extension(path);
   if (own != "e" && own != "v") return {};
   const std::string stem = path.substr(0, lower_case(path).rfind('.' + own) + 1);
   const auto capital = static_cast<char>(std::toupper(extension));
-  return {stem + extension, stem + extension + ".gz", stem + capital, stem + capital + ".GZ"};
+  const std::string packed_alike = stem + extension + path.substr(stem.size() + 1);
+  return {packed_alike, stem + extension, stem + extension + ".gz", stem + capital, stem + capital + ".GZ"};
 }
 
 std::string find_graphalytics_file(scree::Runtime& rt, const std::string& path, char extension) {
   for (const std::string& name : graphalytics_names(path, extension)) {
-    if (rt.broadcast(access(name.c_str(), F_OK) == 0, 0)) return name;
+    if (rt.broadcast(rt.pe() == 0 && input_exists(name), 0)) return name;
   }
   return {};
 }
 
+Fit fits_graphalytics(GraphReader& reader) {
+  reader.vertex_file = find_graphalytics_file(reader.rt, reader.text.path(), 'v');
+  return reader.vertex_file.empty() ? Fit::no : Fit::possible;
+}
+
 void read_graphalytics(GraphReader& reader) {
   scree::Runtime& rt = reader.rt;
-  const std::string vertex_file = find_graphalytics_file(rt, reader.text.path(), 'v');
-  if (vertex_file.empty())
+  const std::string& vertex_file = reader.vertex_file;
+  if (vertex_file.empty() && fits_graphalytics(reader) == Fit::no)
     throw app::BadInput(reader.text.path() + ": Graphalytics needs NAME.e with NAME.v beside it");
   reader.graph.vertices.listed = read_vertex_file(rt, vertex_file, reader.options);
 

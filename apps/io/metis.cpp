@@ -184,7 +184,7 @@ Fit fits_metis(GraphReader& reader) {
   const std::optional<MetisHeader> header = parse_metis_header(reader, *first);
   if (!header) {
     // What is merely possible counts only with the extension, and the look at every line takes a while.
-    if (const std::string extension = extension_of(reader.text.path());
+    if (const std::string extension = format_extension(reader.text.path());
         extension != "graph" && extension != "metis")
       return Fit::no;
     const std::size_t width = reader.words(*first).size();
