@@ -24,6 +24,15 @@ bool is_grouped(std::string_view number, char mark) {
   return true;
 }
 
+/// Most numbers are like -12.5, and are known to be finite without being converted.
+bool is_plain_decimal(std::string_view field) {
+  constexpr std::size_t kMostDigits = 300;
+  if (field.starts_with('-')) field.remove_prefix(1);
+  const std::size_t digits = std::count_if(field.begin(), field.end(), is_digit);
+  return digits - 1 < kMostDigits && (digits == field.size() || (digits + 1 == field.size() &&
+                                                                 field.find('.') != std::string_view::npos));
+}
+
 /// Accepts either decimal mark, thousands that the other one groups, and Fortran's D for an exponent.
 std::optional<double> to_finite(std::string_view field) {
   if (field.empty() || field[0] > '9') return std::nullopt;
@@ -114,7 +123,7 @@ std::optional<std::uint64_t> to_whole(std::string_view field) {
   return static_cast<std::uint64_t>(*real);
 }
 
-bool is_number(std::string_view field) { return to_finite(field).has_value(); }
+bool is_number(std::string_view field) { return is_plain_decimal(field) || to_finite(field).has_value(); }
 
 bool is_missing(std::string_view field) {
   constexpr std::string_view kWords[] = {"",     "na",  "n/a",  "<na>", "nan", "-nan",
@@ -153,7 +162,8 @@ Dialect Dialect::guess(const std::vector<Line>& lines, std::optional<char> given
   char separator = given.value_or(kBlanks);
   NumberCensus best(sample, separator);
   for (const char candidate : {',', '|', ';', '\t'}) {
-    if (given) break;
+    const auto has_it = [&](const Line& line) { return line.text.find(candidate) != std::string_view::npos; };
+    if (given || std::none_of(sample.begin(), sample.end(), has_it)) continue;
     const NumberCensus census(sample, candidate);
     const bool splits_more =
         census.lines_split >= (separator == kBlanks ? (sample.size() + 1) / 2 : best.lines_split);

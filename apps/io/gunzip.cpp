@@ -99,8 +99,8 @@ class Gunzip : public ByteSource {
   }
 
   std::unique_ptr<ByteSource> packed_;
-  std::future<std::string>
-      feeder_;  // It waits for the thread, which ends once the next two have been closed.
+  // It waits for the thread, which ends once the next two have been closed.
+  std::future<std::string> feeder_;
   Descriptor socket_;
   scree::detail::Handle<gzFile_s, gzclose> file_;
   std::string held_;

@@ -49,10 +49,12 @@ struct MetisEvidence {
   bool like_edges = true;  // Every line that is not blank has as many fields as the header.
   std::set<std::pair<std::uint64_t, std::uint64_t>> early_arcs;
 
-  MetisEvidence(GraphReader& reader, const MetisHeader& header) {
+  /// Unless it `is_thorough`, it stops once the file cannot be certain to be METIS by its later lines.
+  MetisEvidence(GraphReader& reader, const MetisHeader& header, bool is_thorough) {
     constexpr std::uint64_t kEarly = 1000;
     const std::size_t width = reader.words(*header.line).size();
     for (const Line& line : std::span(header.line + 1, std::to_address(reader.head.cend()))) {
+      if (!is_thorough && rows > kEarly && (!in_range || filled_rows > header.vertices)) break;
       if (line.is_comment()) continue;
       const Fields& row = reader.words(line);
       ++rows;
@@ -182,11 +184,10 @@ Fit fits_metis(GraphReader& reader) {
   if (first == nullptr) return Fit::possible;
   if (reader.dialect.separator != kBlanks && reader.dialect.separator != '\t') return Fit::no;
   const std::optional<MetisHeader> header = parse_metis_header(reader, *first);
+  // What is merely possible counts only with the extension, and the look at every line takes a while.
+  const bool has_extension = is_among(format_extension(reader.text.path()), "graph metis");
   if (!header) {
-    // What is merely possible counts only with the extension, and the look at every line takes a while.
-    if (const std::string extension = format_extension(reader.text.path());
-        extension != "graph" && extension != "metis")
-      return Fit::no;
+    if (!has_extension) return Fit::no;
     const std::size_t width = reader.words(*first).size();
     const bool like_edges = std::all_of(first, std::to_address(reader.head.cend()), [&](const Line& line) {
       return !line.has_content() || reader.words(line).size() == width;
@@ -194,7 +195,7 @@ Fit fits_metis(GraphReader& reader) {
     return like_edges ? Fit::no : Fit::possible;
   }
 
-  const MetisEvidence seen(reader, *header);
+  const MetisEvidence seen(reader, *header, has_extension);
   const std::optional<std::size_t> mutual = seen.mutual_arcs();
   constexpr std::size_t kBeyondChance = 16;
   if (mutual >= kBeyondChance) return Fit::certain;

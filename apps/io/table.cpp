@@ -69,12 +69,15 @@ void Table::take_rows() {
 }
 
 void Table::take_marked_rows() {
-  const auto marked = std::find_if(lines_.rbegin(), lines_.rend(), std::mem_fn(&Line::has_mark_in_word));
+  const auto last_marked = [&] {
+    const auto marked = std::find_if(lines_.rbegin(), lines_.rend(), std::mem_fn(&Line::has_mark_in_word));
+    return marked != lines_.rend() ? marked->text : "";
+  };
   Row model = rows.empty() ? Row{} : rows.back();
-  if (rows.empty() && marked != lines_.rend()) dialect.try_split(marked->text, model.cells);
+  if (rows.empty()) dialect.try_split(last_marked(), model.cells);
   if (model.size() < 2 || !(is_name(model[0]) || (edges_ && is_name(model[1])))) return;
   model_ = model;
-  if (marked != lines_.rend()) take_rows();
+  if (!last_marked().empty()) take_rows();
 }
 
 /// Finds the commonest number of cells, and counts each column's numbers and words. Where the data has

@@ -1,14 +1,13 @@
 test_program(data_app_tests
-  io/fuzz_test.cpp io/graph_file_test.cpp io/output_file_test.cpp io/point_file_test.cpp io/sequence_file_test.cpp
-  io/shared_text_test.cpp graph_library_test.cpp graph_test.cpp kmeans_test.cpp kmer_test.cpp real_data_test.cpp
-  io/edge_table_test.cpp ${PROJECT_SOURCE_DIR}/apps/kmer/counts.cu)
+  io/edge_table_test.cpp io/fuzz_test.cpp io/graph_file_test.cpp io/output_file_test.cpp io/point_file_test.cpp
+  io/sequence_file_test.cpp io/shared_text_test.cpp io/unpacking_test.cpp
+  graph_library_test.cpp graph_test.cpp kmeans_test.cpp kmer_test.cpp real_data_test.cpp
+  ${PROJECT_SOURCE_DIR}/apps/kmer/counts.cu)
 target_link_libraries(data_app_tests PRIVATE scree::graph scree_io scree_dependency::zlib)
 target_compile_options(data_app_tests PRIVATE -O0)  # the time goes into the readers and the programs
 target_compile_definitions(data_app_tests PRIVATE REAL_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 add_dependencies(data_app_tests scree-run scree-graph scree-kmeans scree-kmer)
 add_dependencies(gpu_tests data_app_tests)
-
-target_sources(data_app_tests PRIVATE io/unpacking_test.cpp)
 if(TARGET scree_dependency::libarchive)
   target_compile_definitions(data_app_tests PRIVATE SCREE_LIBARCHIVE)
   target_link_libraries(data_app_tests PRIVATE scree_dependency::libarchive)

@@ -49,9 +49,10 @@ struct Graph {
   Buffer<double> weights;   // It is empty unless weights were asked for.
   std::uint64_t arcs = 0;   // This counts those of all PEs.
   bool undirected = false;  // Every arc is known to have its reverse.
-  bool named =
-      false;  // The file names its vertices. Their ids are then 0, 1, 2... in the order of the names.
-  std::vector<std::string> names = {};  // If so, vertex j has this one.
+
+  /// If the file names its vertices, their ids are 0, 1, 2... in the order of the names.
+  bool named = false;
+  std::vector<std::string> names = {};  // Vertex j then has this one.
 
   GraphRef ref() const {
     return {ids.ref(),
