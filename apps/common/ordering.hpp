@@ -16,13 +16,13 @@ void sort_distinct(std::vector<T>& items, Less less = {}) {
 }
 
 /// Sorts items that are a few ascending runs, by merging those in pairs.
-template <class T>
-void merge_runs(std::vector<T>& items) {
-  while (!std::is_sorted(items.begin(), items.end())) {
+template <class T, class Less = std::less<>>
+void merge_runs(std::vector<T>& items, Less less = {}) {
+  while (!std::is_sorted(items.begin(), items.end(), less)) {
     for (auto first = items.begin(); first != items.end();) {
-      const auto middle = std::is_sorted_until(first, items.end()),
-                 last = std::is_sorted_until(middle, items.end());
-      std::inplace_merge(std::exchange(first, last), middle, last);
+      const auto middle = std::is_sorted_until(first, items.end(), less),
+                 last = std::is_sorted_until(middle, items.end(), less);
+      std::inplace_merge(std::exchange(first, last), middle, last, less);
     }
   }
 }
@@ -50,12 +50,16 @@ Ranking<Key> rank_keys(scree::Runtime& rt, const std::vector<Key>& keys, Less le
   });
   const std::vector<Key> asked = exchange.send(keys);
   std::vector<Key> range = asked;
-  sort_distinct(range, less);
+  merge_runs(range, less);
+  range.erase(std::unique(range.begin(), range.end()), range.end());
 
   const std::uint64_t first = rt.exclusive_scan(range.size());
   std::vector<std::uint64_t> ranks(asked.size());
-  for (std::size_t i = 0; i < asked.size(); ++i)
-    ranks[i] = first + (std::lower_bound(range.begin(), range.end(), asked[i], less) - range.begin());
+  for (std::size_t i = 0, at = 0; i < asked.size(); ranks[i++] = first + at++) {
+    // A key often follows the one before it.
+    if (at == range.size() || range[at] != asked[i])
+      at = std::lower_bound(range.begin(), range.end(), asked[i], less) - range.begin();
+  }
   return {exchange.answer(ranks), rt.all_reduce(range.size(), scree::Op::sum), std::move(range)};
 }
 
