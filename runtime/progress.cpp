@@ -6,11 +6,13 @@ namespace scree::detail {
 
 using namespace std::chrono_literals;
 
-Progress::Progress(Engine& engine, SharedState& state, Failures& failures, Executor& executor)
+Progress::Progress(Engine& engine, SharedState& state, Failures& failures, Executor& executor,
+                   std::function<void()> while_waiting)
     : engine_(engine),
       state_(state),
       failures_(failures),
       executor_(executor),
+      while_waiting_(std::move(while_waiting)),
       thread_(std::bind_front(&Progress::run, this)) {}
 
 void Progress::stop() {
@@ -21,6 +23,16 @@ void Progress::stop() {
     if (!stopped_) return;
   }
   thread_.join();
+}
+
+void Progress::call_program(Clock::time_point& due) {
+  const Clock::time_point now = Clock::now();
+  if (now < due || std::exchange(due, now + 100ms) == Clock::time_point{}) return;
+  try {
+    while_waiting_();
+  } catch (const std::exception& error) {
+    failures_.abort_job(error.what());
+  }
 }
 
 void Progress::epoch_opened() {

@@ -21,13 +21,16 @@ class Progress {
     const Handle<std::atomic<int>, leave> count_;
   };
 
-  Progress(Engine& engine, SharedState& state, Failures& failures, Executor& executor);
+  Progress(Engine& engine, SharedState& state, Failures& failures, Executor& executor,
+           std::function<void()> while_waiting);
 
   /// Waits until `done()`, and polls or applies meanwhile. Throws if the job fails first.
   template <class Done>
   void wait(Done done) {
+    Clock::time_point due;
     for (Backoff backoff(engine_.options.oversubscribed); !done();) {
       failures_.throw_if_failed();
+      if (while_waiting_) call_program(due);
       backoff.after(inline_ != 0 ? failures_.guard([&] { return executor_.drain(); })
                                  : engine_.poll_inline());
     }
@@ -43,12 +46,14 @@ class Progress {
   void run(const std::stop_token& stop);
   void serve(const std::stop_token& stop);
   void check_kernels();
+  void call_program(Clock::time_point& due);
   bool needed() const { return state_.epochs.is_open() && inline_ == 0 && !state_.latch.failed(); }
 
   Engine& engine_;
   SharedState& state_;
   Failures& failures_;
   Executor& executor_;
+  const std::function<void()> while_waiting_;
   Doorbell doorbell_;
   Clock::time_point last_check_;
   std::atomic<int> inline_ = 0;

@@ -155,7 +155,8 @@ class Startup {
   void build_the_rest() {
     Session& s = session_;
     s.failures->start_watchdog();
-    s.progress = std::make_unique<Progress>(*s.engine, *s.state, *s.failures, *s.executor);
+    s.progress =
+        std::make_unique<Progress>(*s.engine, *s.state, *s.failures, *s.executor, config_.while_waiting);
     s.collectives = std::make_unique<Collectives>(*s.engine, *s.state, *s.failures, *s.executor, *s.progress,
                                                   s.tracer, std::move(*nodes_), *node_name_);
     s.arrays = std::make_unique<Arrays>(s.engine->routes, *s.state, *s.memory, *s.failures, *s.executor,

@@ -221,5 +221,23 @@ TEST(Disagreement, OnAnEpochOrItsHandlers) {
   expect_disagreement({"disagree", "barrier()", "finish()"}, barrier, dawdle);
 }
 
+TEST(Misuse, AWaitCanBeInterruptedByTheProgram) {
+  int calls = 0;
+  Config config = Config::from_env();
+  config.while_waiting = [&] {
+    if (calls != 0 && ++calls == 3) throw std::runtime_error("the user has had enough");
+  };
+  Runtime rt(config);
+  if (rt.n_pes() == 1) GTEST_SKIP() << "it takes two PEs";
+  auto flags = rt.array<uint64_t>(rt.n_pes());
+  calls = at_fault(rt) ? 1 : 0;
+  const auto wait_for_ever = [&] {
+    auto epoch = rt.epoch(Relay{flags.ref()});
+    if (!at_fault(rt)) epoch.for_each(1, Misstep{flags.ref(), 0, 0, nullptr});
+    epoch.finish();
+  };
+  EXPECT_TRUE(fails_with({culprit(rt), "had enough"}, wait_for_ever));
+}
+
 }  // namespace
 }  // namespace scree::test

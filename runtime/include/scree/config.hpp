@@ -65,6 +65,10 @@ struct Config {
   int verbs_tc = -1;    ///< This is the traffic class; -1 takes one that suits the network.
   int verbs_sl = 0;     ///< This is the service level.
   int verbs_pkey = -1;  ///< This is the partition key; -1 takes the first with full membership.
+
+  /// A call that has to wait calls this every 100 ms, on the caller's thread. If it throws a std::exception,
+  /// the job fails on every PE with that text. It may not use the Runtime.
+  std::function<void()> while_waiting;
 };
 
 }  // namespace scree
