@@ -21,6 +21,8 @@ target_link_libraries(scree-run PRIVATE scree_common scree_settings)
 
 if(SCREE_BUILD_PROGRAMS)
   add_subdirectory(bench)
+endif()
+if(SCREE_BUILD_PROGRAMS OR SCREE_WHEEL)
   add_subdirectory(check)
   add_subdirectory(topo)
 endif()

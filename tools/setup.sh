@@ -37,7 +37,7 @@ build_packages=(c++:g++ make:make cmake:cmake libucx-dev libibverbs-dev libpmix-
   libcli11-dev nlohmann-json3-dev zlib1g-dev libarchive-dev)
 # shellcheck disable=SC2034
 test_packages=("${build_packages[@]}" libgtest-dev mpirun:openmpi-bin libopenmpi-dev spin:spin python3:python3
-  valgrind:valgrind)
+  python3-dev valgrind:valgrind)
 
 # As many compilers at once as there are cores, and memory for.
 build_jobs() {
@@ -50,11 +50,12 @@ build_release() {
   cmake --build build --target "$1" --parallel "$(build_jobs)" >&2
 }
 
-# install_python_tools puts the programs of tools/lint/requirements.txt into .venv/, unless they are there.
-install_python_tools() {
-  ! cmp -s tools/lint/requirements.txt .venv/requirements.txt || return 0
+# install_python_packages FOLDER puts those of the folder's requirements.txt into .venv/, unless they are there.
+install_python_packages() {
+  local installed=.venv/${1//\//-}.txt
+  ! cmp -s "$1/requirements.txt" "$installed" || return 0
   python3 -c 'import ensurepip' 2> /dev/null || install_missing python3-venv
-  python3 -m venv --clear .venv
-  .venv/bin/pip install --quiet --disable-pip-version-check -r tools/lint/requirements.txt
-  cp tools/lint/requirements.txt .venv/
+  python3 -m venv .venv
+  .venv/bin/pip install --quiet --disable-pip-version-check -r "$1/requirements.txt" >&2
+  cp "$1/requirements.txt" "$installed"
 }

@@ -7,5 +7,6 @@ set -euo pipefail
 source "$(dirname "$0")/setup.sh"
 
 install_missing "${test_packages[@]}"
-build_release all -DSCREE_BUILD_TESTS=ON "$@"
+install_python_packages tests/python
+build_release all -DSCREE_BUILD_TESTS=ON -DSCREE_PYTHON=ON -DPython_EXECUTABLE="$PWD/.venv/bin/python" "$@"
 exec ctest --preset release --no-tests=error

@@ -6,7 +6,7 @@ cd "$(dirname "$0")/../.."
 layers=(device/ host/base/ host/protocol/ host/state/ runtime/system/ host/store/ host/transport/ host/bootstrap/ host/net/ host/send/ host/rail/
   host/control/ host/engine/ runtime/include/ runtime/settings runtime/failure/ runtime/backend/ runtime/observe/
   runtime/progress runtime/collectives runtime/array runtime/containers runtime/epochs runtime/session runtime/shutdown runtime/startup
-  runtime/api/ tools/ apps/)
+  runtime/api/ runtime/python/ tools/ apps/)
 
 layer_of() {
   layer=

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs clang-format, shellcheck, ruff, mypy, docs.sh and clang-tidy over the whole checkout. It needs the tests'
-# dependencies, and installs ruff and mypy into .venv/.
+# dependencies, and installs the Python packages among them into .venv/.
 set -euo pipefail
 # shellcheck source=tools/setup.sh
 source "$(dirname "$0")/../setup.sh"
@@ -13,7 +13,8 @@ build='build-lint'
 
 files '*.hpp' '*.inl' '*.cpp' '*.cuh' '*.cu' | xargs -0 clang-format --dry-run --Werror
 scripts | xargs -d '\n' shellcheck --external-sources
-install_python_tools
+install_python_packages tools/lint
+install_python_packages tests/python
 ruff=(--quiet --no-cache --config tools/lint/ruff.toml)
 files '*.py' | xargs -0 -r .venv/bin/ruff check "${ruff[@]}"
 files '*.py' | xargs -0 -r .venv/bin/ruff format --diff "${ruff[@]}"
@@ -24,9 +25,10 @@ tools/lint/docs.sh
 # Most of clang-tidy's time goes into the system's headers, so each target is read as one file. Without CUDA, the
 # .cu files are plain C++ too.
 cmake -S . -B "$build" -DCMAKE_BUILD_TYPE=Debug -DSCREE_CUDA=OFF -DSCREE_BUILD_TESTS=ON \
+  -DSCREE_PYTHON=ON -DPython_EXECUTABLE="$PWD/.venv/bin/python" \
   -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 > /dev/null
 tidy=(clang-tidy --quiet --config-file .clang-tidy)
-sed -n 's/^ *"file": "\(.*\)",\{0,1\}$/\1/p' "$build/compile_commands.json" |
+sed -n 's/^ *"file": "\(.*\)",\{0,1\}$/\1/p' "$build/compile_commands.json" | grep -v /.venv/ |
   xargs -d '\n' -n 1 -P "$(build_jobs)" "${tidy[@]}" -p "$build" 2> >(grep -v 'warnings generated' >&2)
 
 # What only a CUDA build sees: the backend, and the device side of the headers.
