@@ -200,6 +200,7 @@ else()
 endif()
 
 add_subdirectory(package)
+add_subdirectory(python)
 
 # The file compiles as it is, and each MISUSE must fail with these words.
 add_library(misuse OBJECT device/misuse.cpp)
