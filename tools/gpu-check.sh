@@ -170,10 +170,34 @@ measure_the_rest() {
   figure=best_settings with_page "scree-bench sweep" 60 sweep
 }
 
+# The package has a build of its own, so that a Python without headers spoils no other step.
+try_python() {
+  local folder=$build/python-package kind absent
+  if ! python3 -c 'import nanobind, numpy, pytest' 2> /dev/null; then
+    row "tests: Python" skipped "" "python3 lacks nanobind, NumPy or pytest"
+    return
+  fi
+  step "configure: Python" 30 cmake -S . -B "$folder" "${options[@]}" -DSCREE_BUILD_PROGRAMS=OFF -DSCREE_PYTHON=ON \
+    -DPython_EXECUTABLE="$(command -v python3)" || return
+  step "build: Python" 180 cmake --build "$folder" --parallel "$(build_jobs)" --target scree_python || return
+  local python=(env SCREE_LOOPBACK=1 "PYTHONPATH=$folder/python:$PWD/tests/python${PYTHONPATH:+:$PYTHONPATH}" python3 -B)
+  local pytest=("${python[@]}" -m pytest tests/python/test_{arrays,misuse,properties}.py --seeds 10)
+  step "tests: Python, NumPy and DLPack" 60 "${pytest[@]}" -k 'not cupy and not torch'
+  for kind in cupy torch_cuda; do
+    absent=$("${python[@]}" -c "import kinds; print(kinds.why_absent('$kind') or '')" 2> /dev/null)
+    if [ -n "$absent" ]; then
+      row "tests: Python, $kind" skipped "" "$absent"
+    else
+      step "tests: Python, $kind" 60 "${pytest[@]}" tests/python/test_embedding.py -k "${kind/torch_cuda/torch or embedding}"
+    fi
+  done
+}
+
 check() {
   local job=$build/tests/job_tests alone='job\.(alone|1)|property' benchmark
-  step configure 60 cmake -S . -B "$build" -DCMAKE_BUILD_TYPE=Release -DCMAKE_UNITY_BUILD=ON -DSCREE_CUDA=ON \
-    -DSCREE_BUILD_TESTS=ON -DSCREE_LIBARCHIVE=OFF -DCMAKE_CUDA_ARCHITECTURES="$architecture" || return
+  local options=(-DCMAKE_BUILD_TYPE=Release -DCMAKE_UNITY_BUILD=ON -DSCREE_CUDA=ON -DSCREE_LIBARCHIVE=OFF
+    -DCMAKE_CUDA_ARCHITECTURES="$architecture")
+  step configure 60 cmake -S . -B "$build" "${options[@]}" -DSCREE_BUILD_TESTS=ON || return
   build_target "build: first tests and benchmarks" 360 gpu_check_first || return
 
   tests "tests: one PE" 60 -R "$alone"
@@ -181,6 +205,7 @@ check() {
 
   measure_targets
   measure_presorting
+  try_python
   measure_the_rest
 
   if [ -n "${GPUSIM:-}" ]; then

@@ -1,4 +1,4 @@
-"""Every PE runs the same tests with the same seeds. So each knows all PEs' arguments, and the right result."""
+"""Every PE runs the same tests with the same seeds, so each knows all PEs' arguments and the right result."""
 
 import os
 
@@ -43,10 +43,10 @@ def kind(request, rt):
     """A function that makes one kind of array from NumPy's."""
     if reason := kinds.why_absent(request.param):
         pytest.skip(reason)
-    maker, result_type = kinds.KINDS[request.param]
+    maker, library = kinds.KINDS[request.param]
 
     def make(numbers):
         return maker(np.asarray(numbers), rt)
 
-    make.result_type = result_type
+    make.library = library
     return make

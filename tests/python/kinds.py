@@ -109,14 +109,14 @@ def as_cupy(numbers, device):
         return cupy.asarray(numbers)
 
 
-# These are the function that makes each kind, and the name of the type of its results.
+# These are the function that makes each kind, and the library that its results are of.
 KINDS = {
-    "numpy": (lambda numbers, rt: numbers, "ndarray"),
-    "dlpack": (lambda numbers, rt: HostArray(numbers), "ndarray"),
-    "device": (lambda numbers, rt: DeviceArray(numbers, rt.device), "GpuArray"),
-    "torch": (lambda numbers, rt: as_tensor(numbers, "cpu"), "Tensor"),
-    "torch_cuda": (lambda numbers, rt: as_tensor(numbers, f"cuda:{rt.device}"), "Tensor"),
-    "cupy": (lambda numbers, rt: as_cupy(numbers, rt.device), "ndarray"),
+    "numpy": (lambda numbers, rt: numbers, "numpy"),
+    "dlpack": (lambda numbers, rt: HostArray(numbers), "numpy"),
+    "device": (lambda numbers, rt: DeviceArray(numbers, rt.device), "scree"),
+    "torch": (lambda numbers, rt: as_tensor(numbers, "cpu"), "torch"),
+    "torch_cuda": (lambda numbers, rt: as_tensor(numbers, f"cuda:{rt.device}"), "torch"),
+    "cupy": (lambda numbers, rt: as_cupy(numbers, rt.device), "cupy"),
 }
 ON_GPU = ("device", "torch_cuda", "cupy")
 
@@ -128,6 +128,10 @@ def why_absent(kind):
     if kind == "torch_cuda" and not importlib.import_module("torch").cuda.is_available():
         return "this PyTorch finds no GPU"
     return None
+
+
+def library_of(array):
+    return type(array).__module__.partition(".")[0]
 
 
 def to_numpy(array):

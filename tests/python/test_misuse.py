@@ -55,7 +55,7 @@ def test_a_bad_update_sends_nothing(rt, kind, bad, error, words):
         ({"indices": None}, TypeError, "not NoneType"),
         ({"indices": "ab"}, TypeError, "not str"),
         ({"indices": slice(2)}, TypeError, "not slice"),
-        ({"indices": [[0], [1, 2]]}, ValueError, ""),
+        ({"indices": [[0], [1, 2]]}, ValueError, "inhomogeneous"),
         ({"indices": np.ma.array([1, 2], mask=[True, False])}, TypeError, "mask"),
         ({"indices": np.zeros((1,) * 9, int)}, ValueError, "dimensions"),
         ({"out": np.zeros((2, 3), "float32")}, TypeError, "out has the dtype float32, not float64"),

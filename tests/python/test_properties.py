@@ -1,7 +1,7 @@
 """Random calls give what NumPy gives on one whole table."""
 
 import numpy as np
-from kinds import to_numpy
+from kinds import library_of, to_numpy
 
 DTYPES = ["int32", "int64", "uint32", "uint64", "float32", "float64"]
 UFUNCS = {"add": np.add, "min": np.minimum, "max": np.maximum}
@@ -60,7 +60,7 @@ def test_a_table_agrees_with_numpy(rt, rng, kind):
 
         wanted = [some_indices() for _ in range(rt.n_pes)][rt.pe]
         got = table.get(kind(wanted))
-        assert type(got).__name__ == kind.result_type
+        assert library_of(got) == kind.library
         np.testing.assert_array_equal(to_numpy(got), model[wanted], strict=True)
         np.testing.assert_array_equal(to_numpy(table.local), model[table.local_indices], strict=True)
     assert rt.all_reduce(len(table.local)) == rows
@@ -103,5 +103,5 @@ def test_all_reduce_agrees_with_numpy(rt, rng, kind):
     op = pick(rng, list(ufuncs))
     parts = [strided(rng, np.asarray(rng.integers(1000, size=shape), dtype)) for _ in range(rt.n_pes)]
     got = rt.all_reduce(kind(parts[rt.pe]), op)
-    assert type(got).__name__ == kind.result_type
+    assert library_of(got) == kind.library
     np.testing.assert_array_equal(to_numpy(got), ufuncs[op].reduce(parts, dtype=dtype), strict=True)

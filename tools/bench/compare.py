@@ -12,11 +12,14 @@ cases:
          with the same table and the same number of updates in all
   gather, scatter
          get_n and add_n of 100,000 rows of 128 floats, beside embedding_mpi.cpp
+  py-gather, py-scatter
+         the same from Python, beside the way that --peer names; the Python that
+         runs this script needs NumPy, and PyTorch or mpi4py for those peers
   cg     steps of conjugate gradients on a grid of 100 by 100, beside cg_mpi.cpp
   count  10^8 keys, of which 10^7 differ, in a Map beside std::unordered_map on one core
 
 The other programs are in peers/. Scree has two PEs in all cases but pes, and
-all but pes and count need Open MPI. The exit status is 1 if a ratio is
+the peers that use MPI need Open MPI. The exit status is 1 if a ratio is
 below LEAST_RATIO, and 2 if there is no result.
 """
 
@@ -76,6 +79,8 @@ def environment(over_tcp: bool) -> dict[str, str]:
         "OMPI_MCA_btl": "tcp,self" if over_tcp else "vader,self",
         "OMPI_MCA_btl_tcp_if_include": "lo",
         "OMPI_MCA_oob_tcp_if_include": "lo",
+        "GLOO_SOCKET_IFNAME": "lo",
+        "OMP_NUM_THREADS": "1",
         # In many containers root is the only user.
         "OMPI_ALLOW_RUN_AS_ROOT": "1",
         "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -138,6 +143,24 @@ class Runner:
         run = partial(self.run, "mpirun", "-np", 2, "./peer", *arguments)
         return lambda: float(last_match(pattern, run(), source))
 
+    def python(self, way: str, figure: str) -> Side:
+        """Takes Scree's package from the build that has `bin_dir`, if that has one."""
+        if way == "mpi4py":
+            require_command("mpirun", "openmpi-bin")
+        launcher = {
+            "scree": (
+                "env",
+                f"PYTHONPATH={self.bin_dir.parent / 'python'}",
+                self.program("scree-run"),
+                "-n",
+                2,
+            ),
+            "mpi4py": ("mpirun", "-np", 2),
+            "torch": (sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--no-python"),
+        }[way]
+        command = (*launcher, sys.executable, PEERS / "embedding_rows.py", way)
+        return lambda: ROWS / float(last_match(rf"^{figure}_seconds (\S+)", self.run(*command), way))
+
     def hpcc(self, example: Path) -> Side:
         require_command("hpcc", "hpcc")
         require_command("mpirun", "openmpi-bin")
@@ -167,7 +190,7 @@ def last_match(pattern: str, output: str, program: str) -> str:
     return matches[-1]
 
 
-def sides_of(case: str, runner: Runner, hpcc_input: Path) -> dict[str, Side]:
+def sides_of(case: str, runner: Runner, hpcc_input: Path, python_peer: str) -> dict[str, Side]:
     """Returns the sides by name, in the order in which they run."""
     if case == "pes":
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
@@ -179,6 +202,13 @@ def sides_of(case: str, runner: Runner, hpcc_input: Path) -> dict[str, Side]:
         milliseconds = runner.peer("embedding_mpi.cpp", rf"^MPI {case} (\S+) ms")
         ours = runner.compared(2, "embedding", case, ROWS)
         return {"scree": ours, "peer": lambda: 1e3 * ROWS / milliseconds()}
+    if case in ("py-gather", "py-scatter"):
+        figure = case.removeprefix("py-")
+        in_cpp = python_peer == "cpp"
+        theirs = (
+            runner.compared(2, "embedding", figure, ROWS) if in_cpp else runner.python(python_peer, figure)
+        )
+        return {"scree": runner.python("scree", figure), "peer": theirs}
     if case == "cg":
         microseconds = runner.peer("cg_mpi.cpp", r"^MPI (\S+) us")
         return {"scree": runner.compared(2, "cg", "step", 1), "peer": lambda: 1e6 / microseconds()}
@@ -216,10 +246,12 @@ def parse_arguments() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("bin_dir", metavar="BIN_DIR", type=Path, help="where Scree's programs are")
-    cases = ("hpcc", *SIZES, "pes", "gather", "scatter", "cg", "count")
+    cases = ("hpcc", *SIZES, "pes", "gather", "scatter", "py-gather", "py-scatter", "cg", "count")
     add("case", metavar="CASE", choices=cases, help="as above")
     add("least", metavar="LEAST_RATIO", type=float, nargs="?", help="fail below this")
     add("--turns", metavar="N", type=int, default=5, help="runs of each (default 5)")
+    peers = ("cpp", "torch", "mpi4py")
+    add("--peer", choices=peers, default="cpp", help="for the py- cases (default cpp, which is Scree's C++)")
     add(
         "--hpcc-input",
         metavar="FILE",
@@ -242,7 +274,7 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as work:
             env = environment(over_tcp=case == "tcp")
             runner = Runner(arguments.bin_dir.resolve(), Path(work), env)
-            sides = sides_of(case, runner, arguments.hpcc_input)
+            sides = sides_of(case, runner, arguments.hpcc_input, arguments.peer)
             lowest = compare(case, sides, arguments.turns)
     except (NoResult, OSError) as error:
         print(f"compare.py: {str(error).rstrip()}", file=sys.stderr)

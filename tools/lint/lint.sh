@@ -16,10 +16,10 @@ scripts | xargs -d '\n' shellcheck --external-sources
 install_python_packages tools/lint
 install_python_packages tests/python
 ruff=(--quiet --no-cache --config tools/lint/ruff.toml)
-files '*.py' | xargs -0 -r .venv/bin/ruff check "${ruff[@]}"
-files '*.py' | xargs -0 -r .venv/bin/ruff format --diff "${ruff[@]}"
+files '*.py' '*.pyi' | xargs -0 -r .venv/bin/ruff check "${ruff[@]}"
+files '*.py' '*.pyi' | xargs -0 -r .venv/bin/ruff format --diff "${ruff[@]}"
 mypy=(--strict --no-error-summary --config-file tools/lint/mypy.ini --cache-dir "$build/mypy")
-files '*.py' ':!tests/' | xargs -0 -r .venv/bin/mypy "${mypy[@]}"
+files '*.py' '*.pyi' ':!tests/' | xargs -0 -r .venv/bin/mypy "${mypy[@]}"
 tools/lint/docs.sh
 
 # Most of clang-tidy's time goes into the system's headers, so each target is read as one file. Without CUDA, the

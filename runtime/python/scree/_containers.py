@@ -113,7 +113,7 @@ class Table(_Container):
         return indices
 
     def fill(self, values: Any) -> None:
-        """Sets this PE's rows, on either backend, as `table.local[...] = values` does. It is not collective."""
+        """Sets this PE's rows on either backend, as `local[...] = values` does. It is not collective."""
         session = self._session
         with session.lock:
             session.job.copy(

@@ -140,7 +140,7 @@ class Runtime:
         return self._session.agreeing("array()", prepare)
 
     def map(self, key_dtype: Any = "int64", dtype: Any = "int64") -> Map:
-        """Collective. Makes an empty map. Its keys are integers, and both types are among those of array()."""
+        """Collective. Makes an empty map. Its keys are integers, and both types are those of array()."""
 
         def prepare() -> tuple[str, Callable[[], Map]]:
             key, value = _arrays.element_type(key_dtype), _arrays.element_type(dtype)

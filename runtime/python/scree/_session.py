@@ -21,9 +21,10 @@ def _type_named(name: str) -> Any:
 
 def _nearest_common_type(error: Exception) -> str:
     """Names the most specific of its types that every PE has, and can make from a text alone."""
+    kinds: tuple[type, ...] = type(error).__mro__
     return next(
         kind.__name__
-        for kind in type(error).__mro__
+        for kind in kinds
         if _type_named(kind.__name__) is kind and not issubclass(kind, UnicodeError)
     )
 
@@ -79,11 +80,9 @@ class Session:
             return f"PE 0 has {texts[0]}, and PE {other} has {texts[other]}"
 
         if CLOSING in calls:
-            staying = next(pe for pe, text in enumerate(calls) if text != CLOSING)
-            raise _core.Error(
-                f"scree: PE {calls.index(CLOSING)} has left the job, while PE {staying} calls {calls[staying]}"
-            )
-        shared: Exception
+            gone, staying = calls.index(CLOSING), next(pe for pe, text in enumerate(calls) if text != CLOSING)
+            raise _core.Error(f"scree: PE {gone} has left the job, while PE {staying} calls {calls[staying]}")
+        shared: Any
         if any(refusals):
             pe, (kind, text) = next((pe, said) for pe, said in enumerate(refusals) if said)
             shared = _type_named(kind)(f"PE {pe}: {text}")
@@ -91,7 +90,7 @@ class Session:
             shared = ValueError(f"the PEs make different calls: {contrast(calls)}")
         else:
             shared = ValueError(f"the PEs disagree on {call}: {contrast(all_terms)}")
-        shared._is_on_every_pe = True  # type: ignore[attr-defined]
+        shared._is_on_every_pe = True
         raise shared from error
 
     def close(self, error: BaseException | None) -> None:
