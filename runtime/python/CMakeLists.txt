@@ -6,9 +6,9 @@ if(NOT Python_FOUND)
 endif()
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
-find_package(nanobind 3.1 CONFIG QUIET)
-if(NOT nanobind_FOUND)
-  message(FATAL_ERROR "nanobind 3.1 or later was not found. Run:\n  ${Python_EXECUTABLE} -m pip install -U nanobind")
+find_package(nanobind CONFIG QUIET)
+if(NOT nanobind_VERSION VERSION_GREATER_EQUAL 2.10)
+  message(FATAL_ERROR "nanobind 2.10 or later was not found. Run:\n  ${Python_EXECUTABLE} -m pip install -U nanobind")
 endif()
 
 # The kernels know nothing of Python. Each file takes nvcc a while, so they are compiled side by side.

@@ -39,6 +39,15 @@ def test_local_is_the_table_itself_and_outlives_it(rt):
     assert (to_numpy(mine) == rt.n_pes).all()
 
 
+def test_local_can_be_assigned(rt):
+    table = rt.array(np.array([5, 2]), "int32")
+    table.local = [3, 4]
+    if rt.backend == "cpu":
+        table.local += 1
+        table.local[:, 0] = 0
+    assert table.get(4).tolist() == ([0, 5] if rt.backend == "cpu" else [3, 4])
+
+
 def test_a_result_can_be_passed_on(rt, kind):
     successors, counts = rt.array(20, "int64"), rt.array(20, "int32")
     successors.fill((successors.local_indices + 1) % 20)

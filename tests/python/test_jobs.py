@@ -24,7 +24,7 @@ def counts(*sizes):
 def lines(outcome):
     status, output = outcome
     assert status == 0, output
-    return sorted(output.splitlines())
+    return sorted(line for line in output.splitlines() if "share a GPU" not in line)
 
 
 @pytest.mark.parametrize("launcher, size", [([], 1), (on_pes(3), 3)])

@@ -105,6 +105,10 @@ class Table(_Container):
         rows = self._compiled.local(self._session.gpu)
         return GpuArray(self._session, rows) if self._session.on_gpu else np.asarray(rows)
 
+    @local.setter
+    def local(self, values: Any) -> None:
+        self.fill(values)
+
     @property
     def local_indices(self) -> np.ndarray[Any, Any]:
         """The index of each row of `local`."""

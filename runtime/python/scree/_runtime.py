@@ -10,6 +10,8 @@ from collections.abc import Callable, Sequence
 from types import TracebackType
 from typing import Any, Literal
 
+import numpy as np
+
 from . import _arrays, _core, _reduction
 from ._containers import Map, Table
 from ._session import Session
@@ -60,7 +62,7 @@ def _bootstrap(comm: Any, group: Any) -> tuple[int, int, Callable[[bytes], bytes
 
 
 def _table_shape(shape: Any) -> tuple[int, ...]:
-    sizes = tuple(operator.index(size) for size in (shape if isinstance(shape, Sequence) else [shape]))
+    sizes = tuple(operator.index(size) for size in (shape if np.iterable(shape) else [shape]))
     if not 1 <= len(sizes) <= _MOST_DIMENSIONS:
         raise ValueError(f"a table has 1 to {_MOST_DIMENSIONS} dimensions, not {len(sizes)}")
     if sizes[0] < 0 or any(size < 1 for size in sizes[1:]):

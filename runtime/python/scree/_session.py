@@ -21,12 +21,8 @@ def _type_named(name: str) -> Any:
 
 def _nearest_common_type(error: Exception) -> str:
     """Names the most specific of its types that every PE has, and can make from a text alone."""
-    kinds: tuple[type, ...] = type(error).__mro__
-    return next(
-        kind.__name__
-        for kind in kinds
-        if _type_named(kind.__name__) is kind and not issubclass(kind, UnicodeError)
-    )
+    kinds = (kind for kind in type(error).__mro__ if not issubclass(kind, UnicodeError))
+    return str(next(kind for kind in kinds if _type_named(kind.__name__) is kind).__name__)
 
 
 class Session:
