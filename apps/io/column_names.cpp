@@ -17,9 +17,9 @@ constexpr Markers kMarkers[] = {
     {"source src from origin startnode startid id1 node1",
      "target dst dest destination tgt to endnode endid id2 node2", true, true},
     {"u fnode initnode", "v tnode termnode", true, false},
-    {"start orig sender citing follower", "end dest receiver recipient cited followee", false, true},
+    {"start orig sender", "end dest receiver recipient", false, true},
     {"1 a i", "2 b j", false, false},
-    {"parent head row subject", "child tail col column object", false, false}};
+    {"parent head row subject citing follower", "child tail col column object cited followee", false, false}};
 constexpr std::string_view kNoVertices = "*time *date *stamp *year edat *lat *lon *lng *long *itude x y port";
 
 bool is_bare(const std::optional<std::string>& rest) {

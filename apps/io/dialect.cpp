@@ -73,10 +73,20 @@ void drop_decimals(Fields& fields) {
   }
 }
 
+/// Whether a line's first field is rather a row of its own, as the A,B,11 of "A,B,11;12" is. What follows is
+/// then the rest of a list.
+bool holds_a_row(std::string_view field) {
+  const std::size_t last = field.find_last_of("\t,;|");
+  return last != std::string_view::npos && field.find(field[last]) != last &&
+         is_number(field.substr(last + 1)) && !is_number(field);
+}
+
 /// Counts the numbers that some lines would have with a given separator.
 struct NumberCensus {
   std::size_t numbers = 0, with_comma = 0, with_clear_comma = 0, with_clear_point = 0;
   std::size_t lines_split = 0;
+  std::size_t names = 0,
+              like_header = 0;  // The first line has so many names, and so many rows have as many fields.
   bool splits_last = false, last_has_number = false;
 
   NumberCensus(const std::vector<Line>& lines, char separator) {
@@ -86,6 +96,8 @@ struct NumberCensus {
           line.text.substr(0, std::min(line.text.find(" {'"), line.text.find(" {\"")));
       if (!Dialect{separator}.try_split(text, fields)) continue;
       if (separator == kBlanks) drop_labels(text, fields);
+      if (!is_blank(separator) && fields.size() > 1 && text[0] != '"' && holds_a_row(fields[0]))
+        fields.clear();
       if (separator == ',') drop_decimals(fields);
       splits_last =
           text.find(separator) != std::string_view::npos && (fields.size() > 1 || text.ends_with(separator));
@@ -93,6 +105,10 @@ struct NumberCensus {
       const std::size_t before = numbers;
       for (const std::string_view field : fields) add(field);
       last_has_number = numbers > before;
+      if (&line == lines.data() && separator != kBlanks && splits_last && !last_has_number)
+        names = fields.size();
+      else
+        like_header += names > 2 && fields.size() == names ? 1 : 0;
     }
   }
 
@@ -149,7 +165,7 @@ void drop_comment(Fields& fields) {
 Dialect Dialect::guess(const std::vector<Line>& lines, std::optional<char> given) {
   constexpr std::size_t kSampleBytes = 1 << 16;
   std::vector<Line> sample;
-  for (std::size_t k = 0, bytes = 0; k < lines.size() && bytes < kSampleBytes; ++k) {
+  for (std::size_t k = end_of_preamble(lines), bytes = 0; k < lines.size() && bytes < kSampleBytes; ++k) {
     if (!lines[k].has_content()) continue;
     sample.push_back(lines[k]);
     bytes += lines[k].text.size();
@@ -169,7 +185,11 @@ Dialect Dialect::guess(const std::vector<Line>& lines, std::optional<char> given
         census.lines_split >= (separator == kBlanks ? (sample.size() + 1) / 2 : best.lines_split);
     // Where the data has only names, the numbers in a title say nothing.
     const bool is_tie = census.score() == best.score() || (census.splits_last && !best.last_has_number);
-    if (census.lines_split == 0 || !(census.score() > best.score() || (is_tie && splits_more))) continue;
+    const bool fits = 2 * census.like_header >= sample.size(),
+               best_fits = 2 * best.like_header >= sample.size();
+    const bool is_better =
+        fits != best_fits ? fits : census.score() > best.score() || (is_tie && splits_more);
+    if (census.lines_split == 0 || !is_better) continue;
     separator = candidate;
     best = census;
   }
@@ -202,7 +222,8 @@ bool Dialect::try_split(std::string_view text, Fields& fields) const {
 
 void Dialect::split(const Line& line, Fields& fields) const {
   if (!try_split(line.text, fields))
-    line.refuse("a quote is not closed at the end of its field in ", excerpt(line.text));
+    line.refuse("a quote is not closed at the end of its field in ", excerpt(line.text),
+                R"(; a quote on its own is written """")");
 }
 
 double Dialect::number(const Line& line, std::string_view field, std::string_view what) const {

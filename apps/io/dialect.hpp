@@ -26,8 +26,8 @@ struct Dialect {
   char separator = kBlanks;
   bool decimal_comma = false;  // It decides how 1,234 and 1.234 are read; other numbers are clear.
 
-  /// Returns the dialect in which the lines have the most numbers, and at a tie the one that splits most
-  /// lines.
+  /// Returns the dialect that splits a header and its rows alike, or else the one in which the lines have the
+  /// most numbers, and at a tie the one that splits most lines.
   static Dialect guess(const std::vector<Line>& lines, std::optional<char> separator);
 
   /// Strips blanks and quotes from the fields, and leaves out empty ones at the end. A dictionary is one

@@ -12,6 +12,7 @@ constexpr std::string_view kLengths =
 constexpr std::string_view kLabels =
     "id edge edgeid eid linkid rowid row index key fid gid objectid osmid no nr *timestamp ts unixts *date "
     "year *type label";
+constexpr std::string_view kAttributes = "*rating *score *count *amount *time sign freq* capacity";
 constexpr const char* kChoose = "; choose with --columns SOURCE,TARGET[,WEIGHT]";
 
 /// NetworkX writes an edge's attributes as a Python dictionary, and others do as JSON. This calls
@@ -46,6 +47,13 @@ std::vector<Column> attributes_in(const Table& table, std::size_t column) {
     });
   }
   return keys;
+}
+
+/// Whether it is a number with a currency's sign or a unit, such as $5.00 or 5 km.
+bool is_amount(std::string_view cell) {
+  const std::size_t start = cell.find_first_of("0123456789"), end = cell.find_last_of("0123456789") + 1;
+  return end != 0 && std::isalpha(static_cast<unsigned char>(cell[0])) == 0 && !is_number(cell) &&
+         is_number(cell.substr(start, end - start));
 }
 
 struct WeightChoice {
@@ -99,23 +107,46 @@ WeightChoice weight_among(const std::vector<Column>& columns, std::size_t next, 
 std::optional<Ends> ends_by_header(Table& table) {
   const std::size_t first = table.row_names;
   const NamedEnds named = find_ends(table.header, {});
-  if (named.are_clear) return named.pairs[0];
-
   const auto is_other = [&](std::size_t k) {
     const std::string& key = table.columns[k].key;
     return is_among(key, kLabels) || is_among(key, kLengths) || key.ends_with("time");
   };
+  const auto name = [&](std::size_t k) { return excerpt(table.columns[k].name); };
+  if (named.are_clear) {
+    // In tf,target,source the last column says where a row came from.
+    const auto [from, to] = named.pairs[0];
+    if (to > first && to - 1 != from && !is_other(to - 1) && table.overlap(from, to) == 0 &&
+        (from > to || table.overlap(to - 1, to) > 0))
+      table.doubt(name(from), " is taken for the source, though ", name(to - 1), " may be", kChoose);
+    return named.pairs[0];
+  }
+
+  const Column &from = table.columns[first], &to = table.columns[first + 1];
   const bool starts_with_other = table.header.size() > first + 2 && (is_other(first) || is_other(first + 1));
   for (const Ends& ends : named.pairs) {
     const bool stands_out =
-        named.pairs.size() == 1 && (starts_with_other || std::min(ends.from, ends.to) == first);
+        named.pairs.size() == 1 &&
+        (starts_with_other || std::min(ends.from, ends.to) <= first + (from.key.ends_with("id") ? 1 : 0));
     if (stands_out || std::max(ends.from, ends.to) == first + 1) return ends;
   }
-  if (!starts_with_other && named.pairs.empty()) return std::nullopt;
+  std::string doubt = app::text("it is not clear whether ", name(first), " and ", name(first + 1),
+                                " are the vertices", kChoose);
+  if (!starts_with_other && named.pairs.empty()) {
+    bool is_doubtful = to.key.size() > 1 && is_among(to.key, kLengths);
+    for (std::size_t k = first + 2; k < table.header.size(); ++k) {
+      const Column& column = table.columns[k];
+      const bool may_hold_vertices = table.any_row([&](const Row& row) {
+        return !is_missing(row[k]);
+      }) && table.all_rows([&](const Row& row) { return !is_number(row[k]) || to_whole(row[k]); });
+      is_doubtful |=
+          may_hold_vertices && !is_other(k) && !is_among(column.key, kAttributes) && !is_number(column.key);
+    }
+    if (is_doubtful) table.doubt(doubt);
+    return std::nullopt;
+  }
 
-  const Column &from = table.columns[first], &to = table.columns[first + 1];
-  const std::string doubt = app::text("it is not clear whether ", excerpt(from.name), " and ",
-                                      excerpt(to.name), " are the vertices", kChoose);
+  if (!named.pairs.empty())
+    doubt += app::text(", such as ", name(named.pairs[0].from), ',', name(named.pairs[0].to));
   const bool is_tree = from.key == "id" && to.key.starts_with("parent");
   if (!is_tree && (starts_with_other || !from.is_numeric() || !to.is_numeric()))
     table.rows[0].line.refuse(doubt);
@@ -144,10 +175,13 @@ EdgeColumns::EdgeColumns(Table& table, const std::vector<std::string>& wanted)
 
   for (std::size_t k = 0; k < table.columns.size(); ++k) {
     const std::string& key = table.columns[k].key;
-    if (k == ends.from || k == ends.to || !is_among(key, "type edgetype direction directed isdirected"))
+    if (k == ends.from || k == ends.to ||
+        !is_among(key, "type edgetype direction directed isdirected *bidirectional"))
       continue;
     direction = k;
-    undirected_words = key.ends_with("directed") ? "false no 0 undirected" : "undirected";
+    undirected_words = key.ends_with("directed")        ? "false no 0 undirected"
+                       : key.ends_with("bidirectional") ? "true yes 1"
+                                                        : "undirected";
     if (table.any_row([&](const Row& row) { return is_undirected(row.cells); })) break;
   }
 }
@@ -178,6 +212,14 @@ void EdgeColumns::choose_weight(Table& table, const std::vector<std::string>& wa
     }
     choice = weight_among(candidates, next, table.rows[0][next]);
     weight = choice.column;
+    for (std::size_t k = next; !weight && choice.doubt.empty() && k < candidates.size(); ++k) {
+      if (is_amount(table.rows[0][k]))
+        choice.doubt = app::text(excerpt(candidates[k].name), ", with values such as ",
+                                 excerpt(table.rows[0][k]), ", is not taken for the weight");
+    }
+    if (weight && *weight < table.header.size() && !candidates[*weight].key.empty() &&
+        table.all_rows([&](const Row& row) { return weight_in(row.cells).empty(); }))
+      choice.doubt = excerpt(candidates[*weight].name) + " is empty in the first rows, whose weights are 1";
   }
   if (is_used && choice.refuses) table.rows[0].line.refuse(choice.doubt, kChoose);
   if (is_used && !choice.doubt.empty()) table.doubt(choice.doubt, kChoose);

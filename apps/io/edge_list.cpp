@@ -1,6 +1,7 @@
 #include "io/edge_list.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace io {
 namespace {
@@ -19,24 +20,53 @@ EdgeColumns judge(GraphReader& reader, std::optional<Table>& made) {
   return judge(reader, made);
 }
 
+/// Blanks may be within the names of an adjacency list if it has another separator too, or if NetworkX wrote
+/// it, which gives each vertex a line, and some word starts none.
+void doubt_blanks(GraphReader& reader, const std::vector<Fields>& sample) {
+  std::set<std::string_view> heads;
+  for (const Fields& words : sample) heads.insert(words[0]);
+  const bool lists_all =
+      reader.text.head_is_whole_file() && reader.head.size() > 1 && reader.head[1].text.starts_with("# GMT ");
+  Fields cells;
+  auto words = sample.begin();
+  for (const Line& line : reader.head) {
+    if (!line.has_content()) continue;
+    const Fields& all = *words++;
+    const bool is_cut = reader.dialect.try_split(line.text, cells) && cells.size() < all.size() &&
+                        line.text.find(':') == std::string_view::npos;
+    if (is_cut ||
+        (lists_all && std::any_of(all.begin(), all.end(), [&](auto word) { return !heads.contains(word); })))
+      return reader.doubts.add(line,
+                               "each word is taken for a vertex; if names have spaces, put them in quotes, "
+                               "or choose a --separator");
+  }
+}
+
 }  // namespace
 
 EdgeList::EdgeList(GraphReader& reader)
     : reader_(reader), columns_(judge(reader, table_)), first_line_(table_->first_line) {
   Table& table = *table_;
   const GraphFileOptions& options = reader.options;
-  reader.take_declared_direction();
+  const bool is_konect = reader.take_declared_direction();
   if (table.rows.empty()) return;
 
   const bool has_sure_shape =
       columns_.ends_are_clear || options.format == "edges" || reader.has_vertex_list();
-  if (!has_sure_shape) check_for_matrix(table);
+  if (!has_sure_shape && !is_konect) check_for_matrix(table);
   set_count_line_aside();
   const auto [from, to] = columns_.ends;
   std::vector<Fields> ends;
   for (const Row& row : table.rows) ends.push_back({row[from], row[to]});
   reader.judge_vertices(ends, from < table.header.size() && declares_text(table.header[from]));
   if (!has_sure_shape) check_rows(table, reader.has_names());
+  const auto divides = [&](const Line& line) {
+    return line.text == "#" && line.number > table.rows[0].line.number;
+  };
+  if (!has_sure_shape && reader.has_names() && std::any_of(reader.head.begin(), reader.head.end(), divides))
+    table.doubt(
+        "the rows above the line \"#\" are taken for edges; if they list vertices, as in TGF, remove them, "
+        "and otherwise use --format edges");
 
   columns_.choose_weight(table, options.table.columns, options.keeps_weights);
   usually_weighted_ = table.any_row([&](const Row& row) { return !columns_.weight_in(row.cells).empty(); });
@@ -162,6 +192,10 @@ void read_edge_list(GraphReader& reader) {
 void read_adjacency_list(GraphReader& reader) {
   const auto words = [&](const Line& line) {
     Fields all = reader.words(line);
+    if (reader.options.table.separator || line.text.find('"') != std::string_view::npos)
+      reader.dialect.split(line, all);
+    std::erase(all, "");
+    if (all.empty()) line.refuse("expected a vertex, not ", excerpt(line.text));
     if (all.size() > 1 && is_among(all[1], ": ->")) all.erase(all.begin() + 1);
     if (all[0].ends_with(':')) all[0].remove_suffix(1);
     return all;
@@ -171,6 +205,7 @@ void read_adjacency_list(GraphReader& reader) {
     if (line.has_content()) sample.push_back(words(line));
   }
   reader.judge_vertices(sample, false);
+  if (reader.has_names() && !reader.options.table.separator) doubt_blanks(reader, sample);
   reader.take_declared_direction();
   reader.text.for_each_line(1, kBlanks, [&](const Line& line) {
     const Fields all = words(line);

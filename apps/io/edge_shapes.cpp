@@ -18,12 +18,6 @@ std::size_t count_widths(const Table& table) {
   return widths.size();
 }
 
-bool share_a_name(const Table& table, std::size_t a, std::size_t b) {
-  std::set<std::string_view> names;
-  for (const Row& row : table.rows) names.insert(row[a]);
-  return table.any_row([&](const Row& row) { return names.contains(row[b]); });
-}
-
 /// Whether it is a piece of a tuple or a list, or the head of one.
 bool is_fragment(std::string_view cell) {
   const auto has = [&](std::string_view marks) {
@@ -36,13 +30,17 @@ void check_rows_of_names(const Table& table) {
   const Line& line = table.rows[0].line;
   if (table.all_rows([](const Row& row) { return is_fragment(row[0]) || is_fragment(row[1]); }))
     line.refuse("the vertices in ", excerpt(line.text),
-                " have brackets or colons; remove those, or use --format adjacency or --format edges");
+                " have brackets or colons; remove those, or use --format adjacency; --format edges keeps "
+                "them in the names");
+  if (table.any_row([](const Row& row) { return row[1] == "{}" || row[1].starts_with("{'"); }))
+    line.refuse("this looks like NetworkX's multiline adjacency list; save it with write_edgelist()");
 
-  const auto third = std::find_if(table.rows.begin(), table.rows.end(),
-                                  [](const Row& row) { return is_name(row[2]) && row[2][0] != '{'; });
+  const auto third = std::find_if(table.rows.begin(), table.rows.end(), [](const Row& row) {
+    return (is_name(row[2]) && row[2][0] != '{') || is_among(row[1], "-> -- => <->");
+  });
   if (third == table.rows.end() || table.row_names != 0) return;
   const bool is_ragged = count_widths(table) > 1 && table.header.size() < 3;
-  if (is_ragged || share_a_name(table, 0, 2) || (table.header.empty() && !share_a_name(table, 0, 1))) {
+  if (is_ragged || table.overlap(0, 2) > 0 || (table.header.empty() && table.overlap(0, 1) == 0)) {
     third->line.refuse("it is not clear which words of ", excerpt(third->line.text),
                        " are the vertices; choose with --columns, ",
                        "use --format adjacency, or put names that have spaces in quotes");
@@ -85,6 +83,10 @@ void check_rows(Table& table, bool has_names) {
     table.doubt(
         "column 1 counts the rows, but is taken for the source; choose with --columns, or use --format "
         "adjacency");
+  } else if (table.header.empty() && table.rows.size() > 3 && table.is_whole(2) &&
+             table.overlap(0, 1) < 0.1 && table.overlap(1, 2) > 0.5 && table.overlap(2, 1) > 0.5) {
+    table.doubt(
+        "columns 1 and 2 are taken for the vertices, though 2 and 3 share more ids; choose with --columns");
   }
 }
 

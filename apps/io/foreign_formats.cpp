@@ -85,6 +85,7 @@ void refuse_foreign_format(const std::string& path, std::string_view start) {
       {"\\{\"[^\n]*\\}\n\\{\"", "JSON Lines", by_pandas("read_json(sys.argv[1], lines=True)")},
       {R"((\[\s*)?\{\s*"[^"]*"\s*:)", "JSON",
        by_pandas("read_json(sys.argv[1])") + " (if it is a list of rows)"},
+      {"[0-9]+::[0-9]+::", "a table with :: between its fields", "convert it with: sed s/::/,/g FILE"},
       {"version https://git-lfs", "a pointer of Git LFS", "fetch the file itself with: git lfs pull"},
       {"BAM=01", "BAM", samtools},
       {"CRAM=0[1-4]", "CRAM", samtools},
@@ -105,6 +106,8 @@ void refuse_foreign_format(const std::string& path, std::string_view start) {
       {"7z=bc=af|Rar!=1a=07", "a 7z or RAR archive", "unpack it with: bsdtar -xf FILE"},
       {"=04\"M=18", "compressed with LZ4", "unpack it with: lz4 -d FILE"}};
   const std::string spelt = spelt_start(start);
+  const std::string lower = scree::detail::lower_case(spelt);
+  if (lower.starts_with("dl") && lower.find("edgelist1") != std::string::npos) return;
   for (const ForeignFormat& format : formats) format.check(path, spelt);
 }
 

@@ -35,6 +35,15 @@ std::uint64_t GraphReader::whole(const Line& line, std::string_view field, std::
   return *value;
 }
 
+void GraphReader::refuse_vertex(const Line& line, std::string_view field, std::string_view cause) const {
+  line.refuse("a vertex is ", excerpt(field), cause,
+              field.empty() && dialect.separator == '\t'
+                  ? "; if tabs only line up the columns, use --separator space"
+              : field.find_first_of("([") == 0 ? "; remove the brackets with tr -d '[]()'"
+              : names_                         ? ""
+                                               : "; see --names, --columns and --format");
+}
+
 std::uint64_t GraphReader::number_of_name(const Line& line, std::string_view field) {
   if (field.size() > VertexNames::kMaxBytes)
     line.refuse("the name ", excerpt(field), " is longer than the limit of ", VertexNames::kMaxBytes,
@@ -42,7 +51,7 @@ std::uint64_t GraphReader::number_of_name(const Line& line, std::string_view fie
   const auto is_binary = [](unsigned char c) { return c < ' ' && c != '\t' && c != '\n'; };
   if (field.empty() || std::any_of(field.begin(), field.end(), is_binary) ||
       (field[0] == '#' && starts_with_spreadsheet_error(field)))
-    line.refuse("a vertex is ", excerpt(field), ", which is no name");
+    refuse_vertex(line, field, ", which is no name");
   const bool has_doubled_quotes = field.find('"') != std::string_view::npos &&
                                   field.data() != line.text.data() && *(field.data() - 1) == '"';
   return has_doubled_quotes ? names_->number(scree::detail::undoubled(field)) : names_->number(field);
@@ -53,9 +62,7 @@ std::uint64_t GraphReader::vertex(const Line& line, std::string_view field) {
   const std::optional<std::uint64_t> number = to_whole(field);
   if (!number && may_have_names_) {
     if (!is_name(field))
-      line.refuse(
-          "a vertex is ", excerpt(field),
-          ", not a whole number from 0 to 2^64 - 1 in plain digits; see --names, --columns and --format");
+      refuse_vertex(line, field, ", not a whole number from 0 to 2^64 - 1 in plain digits");
     names_among_ids_.add(line);
     return 0;
   }
@@ -114,16 +121,27 @@ void GraphReader::pass_over_titles(const Line& first) {
   });
 }
 
-void GraphReader::take_declared_direction() {
+bool GraphReader::take_declared_direction() {
+  bool is_konect = false;
   for (auto line = head.begin(); line != head.end() && !line->has_content(); ++line) {
-    const std::string key = key_of(line->text);
-    graph.undirected |= key.starts_with("undirected") ||
-                        is_among(key,
-                                 "sym symunweighted symweighted sympositive symposweighted symsigned "
-                                 "symmultisigned symmultiweighted symdynamic directedfalse");
+    // A declaration is a whole comment, or all of it up to a value.
+    const std::size_t cut = std::min(line->text.find_first_of(":="), line->text.size() - 1);
+    const std::string key = key_of(line->text.substr(0, cut + 1));
+    const std::string_view value = line->text.substr(cut + 1);
+    const bool denies = is_among(key_of(value.substr(0, value.find_first_of(",;"))), "false* f no n 0 off");
+    graph.undirected |= denies
+                            ? is_among(key, "directed isdirected")
+                            : is_among(key,
+                                       "undirected undirectedgraph undirectednetwork undirectedweightedgraph "
+                                       "undirectedunweightedgraph sym symunweighted symweighted sympositive "
+                                       "symposweighted symsigned "
+                                       "symmultisigned symmultiweighted symdynamic");
+    is_konect |= line->text.starts_with("% sym ") || line->text.starts_with("% asym ") ||
+                 line->text.starts_with("% bip ");
     if (trimmed(line->text).starts_with("% bip "))
       doubts.add(*line, "the graph is bipartite, but the same id in both columns is taken for one vertex");
   }
+  return is_konect;
 }
 
 /// One line with a name among lines of numbers is more likely damaged, which finish_vertices() will say.
@@ -131,11 +149,12 @@ void GraphReader::judge_vertices(const std::vector<Fields>& lines, bool are_decl
   if (has_vertex_list()) return;
   may_have_names_ = true;
   std::size_t named = 0;
-  std::string_view padded;
+  std::string_view padded, grouped;
   for (const Fields& vertices : lines) {
     named += std::any_of(vertices.begin(), vertices.end(), is_name) ? 1 : 0;
     for (const std::string_view id : vertices) {
       if (id.size() > 1 && id[0] == '0' && is_digit(id[1])) padded = id;
+      if (id.ends_with(".000") && (dialect.separator == ';' || dialect.decimal_comma)) grouped = id;
     }
   }
   const bool starts_with_names =
@@ -146,6 +165,10 @@ void GraphReader::judge_vertices(const std::vector<Fields>& lines, bool are_decl
   } else if (!padded.empty()) {
     doubts.findings.push_back(app::text(text.path(), ": the vertex ", excerpt(padded),
                                         " loses its leading zeros; --names keeps them"));
+  } else if (!grouped.empty()) {
+    doubts.findings.push_back(
+        app::text(text.path(), ": the point in the vertex ", excerpt(grouped),
+                  " is taken for a decimal point; if it groups thousands, use --names"));
   }
 }
 

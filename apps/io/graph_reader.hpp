@@ -33,8 +33,9 @@ struct GraphReader {
   /// Counts the lines with content above `first` as titles.
   void pass_over_titles(const Line& first);
 
-  /// Goes by a comment at the top, such as KONECT's "% sym" or SNAP's "# Undirected graph".
-  void take_declared_direction();
+  /// Goes by a comment at the top, such as KONECT's "% sym" or SNAP's "# Undirected graph". Returns whether
+  /// one is KONECT's, which also says that the file is an edge list.
+  bool take_declared_direction();
 
   /// Decides by the vertices of the first lines whether they have names. Without this call they have none.
   void judge_vertices(const std::vector<Fields>& lines, bool are_declared_text);
@@ -54,6 +55,7 @@ struct GraphReader {
 
  private:
   std::uint64_t number_of_name(const Line& line, std::string_view field);
+  [[noreturn]] void refuse_vertex(const Line& line, std::string_view field, std::string_view cause) const;
 
   bool may_have_names_ = false;
   std::optional<VertexNames> names_;

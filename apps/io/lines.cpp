@@ -26,16 +26,19 @@ bool Line::has_mark_in_word() const {
 
 bool Line::is_empty() const {
   if (!text.empty() && is_digit(text[0])) return false;
+  if (text.starts_with('('))
+    return text.size() > 2 && is_digit(text[1]) &&
+           (text.substr(std::min(text.find(' '), text.size())) == " rows)" || text == "(1 row)");
   const bool is_rule = text.find_first_not_of("-=+|: \t") == std::string_view::npos &&
                        (text.find("---") != std::string_view::npos || text.starts_with("==="));
   return is_rule || text.find_first_not_of(" \t,;|\"") == std::string_view::npos;
 }
 
 bool LineSieve::keeps(const Line& line, std::uint64_t first) {
-  const bool is_header = line.number >= first && line.text == header;
+  const bool repeats = line.number >= first && is_header(line);
   std::uint64_t& count = line.is_empty()    ? counts.blanks
                          : is_comment(line) ? counts.comments
-                         : is_header        ? counts.repeated_headers
+                         : repeats          ? counts.repeated_headers
                                             : counts.data;
   ++count;
   return &count == &counts.data && line.number >= first;
@@ -45,6 +48,20 @@ LineCounts LineSieve::total(scree::Runtime& rt) const {
   const auto sum = [&](std::uint64_t part) { return rt.all_reduce(part, scree::Op::sum); };
   return {sum(counts.data) - counts.titles, counts.titles, sum(counts.comments), sum(counts.blanks),
           sum(counts.repeated_headers)};
+}
+
+std::uint64_t end_of_preamble(const std::vector<Line>& lines) {
+  constexpr std::string_view kMarks[][2] = {
+      {"<number", "<end of metadata>"}, {"dl", "data:"}, {"@relation", "@data"}};
+  const auto top = std::find_if(lines.begin(), lines.end(), std::mem_fn(&Line::has_content));
+  const std::string_view first = top != lines.end() ? trimmed(top->text) : "";
+  const std::string word = lower_case(first.substr(0, first.find_first_of(" \t,")));
+  for (const auto& [start, end] : kMarks) {
+    for (auto line = top; word == start && line != lines.end(); ++line) {
+      if (lower_case(trimmed(line->text)).ends_with(end)) return line->number;
+    }
+  }
+  return 0;
 }
 
 std::size_t end_of_line(std::string_view text, std::size_t from, char separator) {

@@ -35,7 +35,7 @@ struct Line {
   /// Whether that mark is part of a word, as in #tag.
   bool has_mark_in_word() const;
   /// Whether it has nothing but blanks and separators, which is what a spreadsheet makes of a blank line, or
-  /// is a rule of dashes.
+  /// is a rule of dashes, or the "(2 rows)" that psql puts below a table.
   bool is_empty() const;
   bool has_content() const { return !is_empty() && !is_comment(); }
 };
@@ -49,6 +49,10 @@ struct LineCounts {
 struct LineSieve {
   /// Whether the line is data from line `first` on.
   bool keeps(const Line& line, std::uint64_t first);
+  /// Whether it is the header, perhaps after the byte-order mark of a file that was appended.
+  bool is_header(const Line& line) const {
+    return line.text == header || (line.text.starts_with("\xef\xbb\xbf") && line.text.substr(3) == header);
+  }
   /// Collective. Returns the counts of the whole file.
   LineCounts total(scree::Runtime& rt) const;
 
@@ -87,6 +91,9 @@ struct Doubts {
 
 /// Whether the text starts with what a spreadsheet shows for a formula that failed.
 bool starts_with_spreadsheet_error(std::string_view text);
+
+/// Returns the number of the line that ends the preamble of a TNTP, DL or ARFF file, and 0 for other files.
+std::uint64_t end_of_preamble(const std::vector<Line>& lines);
 
 /// Returns the index of the LF that ends the line at `from`, or npos. With a separator other than kBlanks, a
 /// line goes on through line breaks in quoted fields.

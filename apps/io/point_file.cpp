@@ -34,6 +34,24 @@ void doubt_left_out(Table& table, std::size_t k, bool has_seen_all) {
                      kHowToChoose);
 }
 
+/// Whether the first column, which has numbers, seems to tell the rows apart though no name says so. A few
+/// coordinates may well be distinct whole numbers, so the column must also be unlike another one.
+bool starts_with_ids(const Table& table) {
+  const std::size_t k = table.row_names, width = table.columns.size();
+  const Row& top = table.rows[0];
+  const bool is_embedding =
+      width > 2 && top.size() == 2 && to_whole(top[1]) == width - 1;  // It starts with N D.
+  if (is_embedding || table.counts_up(k)) return true;
+  if (!table.is_whole(k) || !table.is_distinct(k)) return false;
+  if (is_among(lower_case(table.columns[k].name), "no nr *_no *_nr *_num *_key *code *number")) return true;
+  if (width < 3 || table.rows.size() < (table.header.empty() ? 4U : 20U)) return false;
+  for (std::size_t other = k + 1; other < width; ++other) {
+    if (table.columns[other].is_numeric() && !(table.is_whole(other) && table.is_distinct(other)))
+      return true;
+  }
+  return false;
+}
+
 /// Returns the columns of numbers, without those that label the rows, unless there are no others.
 std::vector<std::size_t> choose_columns(Table& table, bool has_seen_all) {
   std::vector<std::size_t> used, labels;
@@ -47,13 +65,15 @@ std::vector<std::size_t> choose_columns(Table& table, bool has_seen_all) {
                         is_among(column.name, "*ID *Id *_id *.id") || column.name.ends_with(" id")) &&
                        table.is_whole(k);
     const bool is_text = k < table.header.size() && declares_text(table.header[k]);
-    if (k < table.row_names || is_text || (is_id && table.is_distinct(k))) {
+    // A comment such as "# row vectors" may be prose, so the numbers must bear it out.
+    const bool may_be_prose = table.header_is_comment && !(table.columns.size() > 2 && table.counts_up(k, 2));
+    if (k < table.row_names || is_text || (is_id && !may_be_prose && table.is_distinct(k))) {
       labels.push_back(k);
       continue;
     }
     used.push_back(k);
     const bool is_class = is_among(column.key, "label class target cluster") && table.is_whole(k);
-    if (table.columns.size() > 1 && (is_id || is_class || (k == table.row_names && table.counts_up(k))))
+    if (table.columns.size() > 1 && (is_id || is_class || (k == table.row_names && starts_with_ids(table))))
       table.doubt(excerpt(column.name), " is taken for a coordinate, though it looks like a label",
                   kHowToChoose);
   }
@@ -62,7 +82,7 @@ std::vector<std::size_t> choose_columns(Table& table, bool has_seen_all) {
 
 bool is_total(std::string_view label) {
   return !label.empty() && !is_digit(label.back()) &&
-         is_among(key_of(label), "total totals grandtotal sum mean average");
+         is_among(key_of(label), "total totals grandtotal subtotal all overall sum mean average");
 }
 
 /// Appends a row's coordinates, or returns false if one of them is missing.

@@ -16,8 +16,10 @@ Table::Table(SharedText& text, const TableOptions& options, Holds holds, const D
   text.sieve = {};
   take_rows();
   if (!options.comments) take_marked_rows();
+  const Fields attributes = pass_over_preamble();
   take_census();
   find_header();
+  if (header.empty() && attributes.size() == width_) header = attributes;
   take_census();
   name_columns();
 
@@ -27,7 +29,6 @@ Table::Table(SharedText& text, const TableOptions& options, Holds holds, const D
     if (line.number >= first_line) marked_rows_.add(line);
     return false;
   };
-  text.sieve.header = header_line_.text;
 }
 
 Doubts Table::finish(scree::Runtime& rt) {
@@ -51,6 +52,19 @@ bool Table::is_comment(const Line& line) const {
     if (is_number((*model_)[k]) && is_word(cells[k])) return true;
   }
   return false;
+}
+
+/// Returns the names that ARFF gives the columns there.
+Fields Table::pass_over_preamble() {
+  const std::uint64_t end = end_of_preamble(lines_);
+  Fields names, words;
+  std::size_t count = 0;
+  for (; count < rows.size() && rows[count].line.number <= end; ++count) {
+    Dialect{}.try_split(rows[count].line.text, words);
+    if (words.size() > 2 && lower_case(words[0]) == "@attribute") names.push_back(words[1]);
+  }
+  pass_over(count);
+  return names;
 }
 
 void Table::take_rows() {
@@ -121,8 +135,16 @@ bool Table::is_distinct(std::size_t column) const {
   return all_rows([&](const Row& row) { return seen.insert(row[column]).second; });
 }
 
-bool Table::counts_up(std::size_t column) const {
-  if (rows.size() < 3) return false;
+double Table::overlap(std::size_t a, std::size_t b) const {
+  std::set<std::string_view> values;
+  for (const Row& row : rows) values.insert(row[a]);
+  const auto all = static_cast<double>(values.size());
+  for (const Row& row : rows) values.erase(row[b]);
+  return 1 - static_cast<double>(values.size()) / all;
+}
+
+bool Table::counts_up(std::size_t column, std::size_t least_rows) const {
+  if (rows.size() < least_rows) return false;
   const auto counts_from = [&](std::uint64_t next, std::size_t k) {
     return all_rows([&](const Row& row) { return to_whole(row[k]) == next++; });
   };

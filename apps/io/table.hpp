@@ -57,7 +57,9 @@ class Table {
   bool is_whole(std::size_t column) const;
   bool is_distinct(std::size_t column) const;
   /// Whether it counts up by 1 as row numbers do, and not as the sources of a path's edges do.
-  bool counts_up(std::size_t column) const;
+  bool counts_up(std::size_t column, std::size_t least_rows = 3) const;
+  /// Returns the share of the distinct values in column `a` that column `b` has too.
+  double overlap(std::size_t a, std::size_t b) const;
 
   /// Notes a doubt about the first row of the data.
   template <class... Parts>
@@ -68,7 +70,8 @@ class Table {
   Doubts finish(scree::Runtime& rt);
 
   const Dialect dialect;
-  Fields header;          // It may be empty, or name fewer columns than there are.
+  Fields header;  // It may be empty, or name fewer columns than there are.
+  bool header_is_comment = false;
   std::vector<Row> rows;  // These are the first rows of the data.
   std::vector<Column> columns;
   std::size_t row_names = 0;  // So many columns at the left only label the rows.
@@ -77,6 +80,7 @@ class Table {
 
  private:
   bool is_comment(const Line& line) const;
+  Fields pass_over_preamble();
   void take_rows();
   void take_marked_rows();
   void take_census();
@@ -93,7 +97,7 @@ class Table {
   void take_header_from_comment();
   void judge_first_row_of_numbers();
   void judge_first_row_of_names();
-  void take_first_row_with_doubt(bool is_header);
+  void take_row_with_doubt(std::size_t row, bool is_header);
   void allow_for_row_names();
   void take_header(std::size_t row, std::size_t rows_above_data);
   void pass_over(std::size_t count);

@@ -200,25 +200,34 @@ void Table::take_header_from_comment() {
       std::none_of(cells.begin(), cells.end(), is_prose) &&
       (!edges_ || !find_ends(cells, options_.columns).pairs.empty()))
     header = cells;
+  header_is_comment = !header.empty();
 }
 
 /// pandas names columns 0, 1, 2 and so on. Years and wavelengths name columns too, but are less sure a sign.
 void Table::judge_first_row_of_numbers() {
-  if (rows.size() < 2 || rows[0].size() != width_ || has_fraction(rows[0])) return;
-  const Row &row = rows[0], &next = rows[1];
-  const std::size_t corner = is_number(row[0]) ? 0 : 1, count = width_ - corner;
+  const std::size_t at =
+      edges_ ? 0 : std::find_if(rows.begin(), rows.end(), std::mem_fn(&Row::has_number)) - rows.begin();
+  if (at + 2 > rows.size() || rows[at].size() < width_ || has_fraction(rows[at])) return;
+  const Row &row = rows[at], &next = rows[at + 1];
+  const std::size_t words = std::find_if(row.cells.begin(), row.cells.end(), is_number) - row.cells.begin();
+  const std::size_t corner = edges_ ? std::min<std::size_t>(words, 1) : words, count = row.size() - corner;
   const bool even = rises_evenly(row, corner),
              from_zero = even && row[corner] == "0" && row[corner + 1] == "1";
-  const bool over_fractions = std::all_of(rows.begin() + 1, rows.end(), has_fraction);
+  const std::uint64_t start = to_whole(row[corner]).value_or(0);
+  const bool are_years = even && start >= 1800 && start < 2100 && to_whole(row[corner + 1]) == start + 1 &&
+                         !rises_evenly(next, corner);
+  const bool over_fractions = std::all_of(&next, &std::as_const(rows).back() + 1, has_fraction);
   const bool over_row_names = row[0].empty() || (!edges_ && corner == 1 && next[0] == "0");
-  if (over_row_names && (from_zero || (even && is_word(next[0]))) && is_distinct(0)) return take_header(0, 1);
+  if (over_row_names && (from_zero || (even && is_word(next[0]))) && is_distinct(0))
+    return take_header(at, at + 1);
 
-  const bool is_header = from_zero && (edges_ ? corner == 0 && is_name(next[0]) && is_name(next[1])
-                                              : count > 2 && over_fractions);
+  const bool is_header =
+      edges_ ? from_zero && corner == 0 && is_name(next[0]) && is_name(next[1])
+             : count > 2 && ((from_zero && corner < 2 && over_fractions) || (are_years && corner > 0));
   const bool is_odd = edges_ ? from_zero && count > 2 && dialect.separator != kBlanks
-                             : from_zero || (count > 1 && over_fractions) ||
+                             : from_zero || are_years || (count > 1 && over_fractions) ||
                                    (count > 2 && even && !rises_evenly(next, corner));
-  if (is_header || is_odd) take_first_row_with_doubt(is_header);
+  if (is_header || is_odd) take_row_with_doubt(at, is_header);
 }
 
 /// A row of names is an edge if it has a number or a name that recurs, and the header if it lacks what all
@@ -239,13 +248,13 @@ void Table::judge_first_row_of_names() {
   if (!is_header && dialect.separator != kBlanks)
     row.line.refuse(excerpt(row.line.text),
                     " may be a header or an edge; say which with --header or --no-header");
-  take_first_row_with_doubt(is_header);
+  take_row_with_doubt(0, is_header);
 }
 
-void Table::take_first_row_with_doubt(bool is_header) {
-  doubt(excerpt(rows[0].line.text), " is taken for ", is_header ? "a header" : "data",
-        "; say what it is with --header or --no-header");
-  if (is_header) take_header(0, 1);
+void Table::take_row_with_doubt(std::size_t row, bool is_header) {
+  doubts.add(rows[row].line, excerpt(rows[row].line.text), " is taken for ", is_header ? "a header" : "data",
+             "; say what it is with --header or --no-header");
+  if (is_header) take_header(row, row + 1);
 }
 
 /// R leaves the column of row names out of the header altogether.
@@ -273,6 +282,8 @@ void Table::take_header(std::size_t row, std::size_t rows_above_data) {
   header = rows[row].cells;
   header_line_ = rows[row].line;
   pass_over(rows_above_data);
+  text_.sieve.header = header_line_.text;
+  std::erase_if(rows, [&](const Row& below) { return text_.sieve.is_header(below.line); });
 }
 
 void Table::pass_over(std::size_t count) {

@@ -106,6 +106,100 @@ TEST_F(IoEdgeTable, ADeclaredDirectionHolds) {
                   {"% asym unweighted\n2 1\n3 2\n", "# Directed graph (not undirected)\n2 1\n3 2\n"});
 }
 
+TEST_F(IoEdgeTable, OnlyADeclarationMakesAGraphUndirected) {
+  for (const std::string comment : {"# undirected: false", "# undirected=False, weighted=True",
+                                    "# directed: true", "# Undirected edges are listed in both directions"})
+    expect_silently("2>1", {comment + "\n2 1\n"});
+  for (const std::string comment :
+       {"# undirected", "# undirected: true", "# directed = no", "# Undirected graph (a: b)"})
+    expect_silently("2-1", {comment + "\n2 1\n"});
+}
+
+TEST_F(IoEdgeTable, APreambleIsPassedOver) {
+  const std::string metadata =
+      "<NUMBER OF ZONES> 3\t\t\n<NUMBER OF LINKS> 2\n<ORIGINAL HEADER>~ \tInit node \tTerm node \tCapacity "
+      "\tLength \t;\n"
+      "<END OF METADATA>\t\t\n\n\n";
+  const std::string links = "\t1\t2\t900.5\t5\t6\t;\n\t2\t3\t800.5\t7\t4\t;\n";
+  const std::vector<std::string> tntp = {
+      metadata + "~\tinit_node\tterm_node\tcapacity\tlength\tfree_flow_time\t;\n" + links,
+      metadata + "~ init_node term_node capacity length free_flow_time ;\n" + links,
+      metadata + "~ \tInit node \tTerm node \tCapacity \tLength \tFree Flow Time \t;\n" + links};
+  expect_silently("1>2*5 2>3*7", tntp);
+  expect_silently("1>2*5 2>3*7", {"DL n=5\nformat = edgelist1\ndata:\n1 2 5\n2 3 7\n",
+                                  "dl n=3 format=edgelist1 data:\n1 2 5\n2 3 7\n"});
+  expect_silently("a>b b>c", {"DL n=3\nformat = edgelist1\nlabels embedded:\ndata:\na b\nb c\n"});
+  table.columns = {"init_node", "term_node", "free_flow_time"};
+  expect_silently("1>2*6 2>3*4", tntp);
+}
+
+TEST_F(IoEdgeTable, OrdinaryFilesNeedNoWarning) {
+  expect_silently("1>2 2>3", {"cited,citing\n1,2\n2,3\n", "% asym positive\n1 2 1 900\n2 3 1 901\n",
+                              "pathway_id,from_stop_id,to_stop_id\np1,1,2\np2,2,3\n",
+                              "from,to\n1,2\n\xef\xbb\xbf"
+                              "from,to\n2,3\nfrom,to\n",
+                              " from | to\n------+----\n 1 | 2\n 2 | 3\n(2 rows)\n"});
+  EXPECT_FALSE(file.vertices.named);
+  expect_silently("a>b b>c", {"a\tb\nb\tc\n(2 rows)\n"});
+  expect_silently("1-2*5", {"from_stop_id,to_stop_id,is_bidirectional,length\n1,2,1,5\n"});
+}
+
+TEST_F(IoEdgeTable, AListInAColumnDoesNotChooseTheSeparator) {
+  keeps_weights = false;
+  expect_silently("A>B B>C", {"A\tB\t2001,2002\nB\tC\t2001,2002,2003\n", "A,B,11;12\nB,C,13;14;15\n",
+                              "from,to,lines\nA,B,x;11;12\nB,C,y;13\n",
+                              "SOURCE_SUBREDDIT\tTARGET_SUBREDDIT\tPOST_ID\tPROPERTIES\nA\tB\t1u4\t3.0,0.5,"
+                              "7\nB\tC\t1u5\t4.0,0.5,8\n"});
+}
+
+TEST_F(IoEdgeTable, ColumnsThatMayNotBeTheVerticesGetAWarning) {
+  keeps_weights = false;
+  expect_warned(
+      {{"tf,target,source\na,b,db\nb,c,db\n", "db>b db>c", "though \"tf\" may be"},
+       {"txn,payer,payee,amount\n70,1,2,5\n90,2,3,7\n", "70>1 90>2", "whether \"txn\" and \"payer\""},
+       {"relation,display_relation,x_index,x_id,y_index\nr,s,0,9,1\nr,s,1,8,2\n", "r>s r>s", "--columns"},
+       {"employee_id,first_name,manager_id\n1,Ada,\n2,Bo,1\n", "1>Ada 2>Bo", "--columns"},
+       {"layerID nodeID nodeID weight\n1 1 2 1\n1 2 3 1\n", "1>1 1>2", "--columns"},
+       {"t i j\n20 1 2\n40 2 3\n", "20>1 40>2", "--columns"},
+       {"20 1 2\n20 2 3\n40 3 4\n60 4 1\n", "20>1 20>2 40>3 60>4", "2 and 3 share more ids"},
+       {"target,weight\n1,5\n2,7\n", "1>5 2>7", "whether \"target\" and \"weight\""},
+       {"1.000;12\n12;13\n", "1>12 12>13", "if it groups thousands"},
+       {"1 Ada\n2 Bo\n#\n1 2\n", "1>2 1>Ada 2>Bo", "as in TGF"}});
+  expect_silently("1>2", {"user,item,rating,timestamp\n1,2,5,900\n", "who,whom,p\n1,2,0.5\n",
+                          "id,target,source\n0,2,1\n"});
+  expect_all_refused("a vertex is \"1.234\"", {"1.234;12\n12;13\n"});
+}
+
+TEST_F(IoEdgeTable, WeightsThatAreNotReadGetAWarning) {
+  expect_warned({{"from,to,fare\n1,2,$5.00\n", "1>2", "\"fare\", with values such as \"$5.00\""},
+                 {"from,to,weight\n1,2,\n2,3,\n", "1>2 2>3", "\"weight\" is empty"}});
+}
+
+TEST_F(IoEdgeTable, ARefusalSaysWhatHelps) {
+  expect_all_refused("multiline adjacency",
+                     {"a 2\nb {}\nc {}\nb 0\nc 0\n", "1 1\n2 {'weight': 3}\n2 1\n3 {'weight': 4}\n3 0\n"});
+  expect_all_refused("remove the brackets", {"(1, 2)\n(2, 3)\n"});
+  expect_all_refused("--separator space", {"1\t2\n2\t\t3\n3\t4\n"});
+  expect_all_refused("such as \"start_name\",\"end_name\"",
+                     {"ride_id,type,start_name,start_no,end_name,end_no\nr,e,A,1,B,2\n"});
+  EXPECT_NE(read("g", "1::7::5::900\n").find("sed s/::/,/g"), std::string::npos);
+  table.names = true;
+  expect_all_refused("choose with --columns", {"1 -> 2\n2 -> 3\n"});
+}
+
+TEST_F(IoEdgeTable, NamesWithSpacesInAnAdjacencyListNeedQuotesOrASeparator) {
+  for (const std::string text :
+       {"New York,Boston\nBoston,Reno\n", "#a.py\n# GMT Mon\n# \nNew York Boston\nBoston\n"}) {
+    read("g.adjlist", text);
+    EXPECT_TRUE(warned("each word is taken for a vertex")) << text;
+  }
+  EXPECT_EQ(read("g.adjlist", "#a.py\n# GMT Mon\n\"New York\" Boston\nBoston\n"),
+            "adjacency 2: New York>Boston");
+  EXPECT_TRUE(warned(""));
+  table.separator = ',';
+  EXPECT_EQ(read("g.adjlist", "New York,Boston\n"), "adjacency 2: New York>Boston");
+}
+
 TEST_F(IoEdgeTable, AFirstLineOfCountsIsNoEdgeIfItAddsUpAndIsUnlikeTheRest) {
   expect_warned({{"3 2\n1 2 5\n2 3 7\n", "1>2*5 2>3*7", "taken for the numbers of vertices and edges"},
                  {"3 2\nAda Bo\nBo Cy\n", "Ada>Bo Bo>Cy", "taken for the numbers of vertices and edges"},

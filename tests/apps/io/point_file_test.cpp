@@ -103,6 +103,37 @@ TEST_F(IoPoints, TheLikelierOfTwoReadingsComesWithAWarning) {
   }
 }
 
+TEST_F(IoPoints, ProseInACommentLeavesNoColumnOut) {
+  EXPECT_EQ(read("# row vectors\n1 5\n2 7\n"), "1(1,5,) 2(2,7,) ");
+  EXPECT_EQ(read("# index values\n4 5\n2 7\n"), "1(4,5,) 2(2,7,) ");
+  EXPECT_EQ(read("# row major order\n1 2 3\n4 5 6\n"), "1(1,2,3,) 2(4,5,6,) ");
+}
+
+TEST_F(IoPoints, YearsBesideNamesAreAHeader) {
+  EXPECT_EQ(read("\"Data Source\",\"WDI\",\n\n\"Last Updated Date\",\"2024-06-28\",\n\n"
+                 "\"Name\",\"Code\",\"1960\",\"1961\",\"1962\",\n\"Aruba\",\"ABW\",\"5\",\"7\",\"8\",\n"
+                 "\"Chad\",\"TCD\",\"1\",\"2\",\"4\",\n"),
+            "1(5,7,8,) 2(1,2,4,) -Name -Code ");
+  EXPECT_TRUE(warned("is taken for a header"));
+}
+
+TEST_F(IoPoints, AColumnThatSeemsToLabelTheRowsGetsAWarning) {
+  for (const std::string text :
+       {"2 2\n2 .5 .1\n1 .3 .2\n", "35,0,1,a\n40,1,0,b\n11,0,0,a\n27,1,1,b\n",
+        "842,M,1.5\n851,B,2.5\n84,M,3.5\n85,B,1.5\n", "CUST_NO,x\n70,1\n31,5\n",
+        "@relation r\n@attribute x numeric\n@attribute class {0,1}\n@data\n1.5,0\n2.5,1\n"}) {
+    read(text);
+    EXPECT_TRUE(warned("looks like a label")) << text;
+  }
+  read("n,x\na,1\nb,5\nAll,6\n");
+  EXPECT_TRUE(warned("looks like a summary"));
+  for (const std::string text :
+       {"1 2\n3 2\n8 9\n9 9\n", "age,pay,debt\n30,1.5,0\n41,2.5,0\n25,1,1\n60,3,1\n"}) {
+    read(text);
+    EXPECT_TRUE(warned("")) << text;
+  }
+}
+
 TEST_F(IoPoints, OptionsChooseTheColumnsAndTheHeader) {
   EXPECT_EQ(read("id,X,y\n1,2,3\n", {{"3", "x"}}), "1(3,2,) -id ");
   EXPECT_EQ(read("2023,2024\n1,2\n", {{}, true}), "1(1,2,) ");
