@@ -85,9 +85,8 @@ bool holds_a_row(std::string_view field) {
 struct NumberCensus {
   std::size_t numbers = 0, with_comma = 0, with_clear_comma = 0, with_clear_point = 0;
   std::size_t lines_split = 0;
-  std::size_t names = 0,
-              like_header = 0;  // The first line has so many names, and so many rows have as many fields.
-  bool splits_last = false, last_has_number = false;
+  std::size_t names = 0, like_header = 0;  // These count the header's names, and the rows of that width.
+  bool splits_last = false, last_has_number = false, last_is_numbers = false;
 
   NumberCensus(const std::vector<Line>& lines, char separator) {
     Fields fields;
@@ -105,6 +104,7 @@ struct NumberCensus {
       const std::size_t before = numbers;
       for (const std::string_view field : fields) add(field);
       last_has_number = numbers > before;
+      last_is_numbers = fields.size() > 1 && numbers == before + fields.size();
       if (&line == lines.data() && separator != kBlanks && splits_last && !last_has_number)
         names = fields.size();
       else
@@ -187,8 +187,9 @@ Dialect Dialect::guess(const std::vector<Line>& lines, std::optional<char> given
     const bool is_tie = census.score() == best.score() || (census.splits_last && !best.last_has_number);
     const bool fits = 2 * census.like_header >= sample.size(),
                best_fits = 2 * best.like_header >= sample.size();
-    const bool is_better =
-        fits != best_fits ? fits : census.score() > best.score() || (is_tie && splits_more);
+    const bool is_better = fits != best_fits && !(fits ? best : census).last_is_numbers
+                               ? fits
+                               : census.score() > best.score() || (is_tie && splits_more);
     if (census.lines_split == 0 || !is_better) continue;
     separator = candidate;
     best = census;

@@ -63,6 +63,14 @@ Fields Table::pass_over_preamble() {
     Dialect{}.try_split(rows[count].line.text, words);
     if (words.size() > 2 && lower_case(words[0]) == "@attribute") names.push_back(words[1]);
   }
+  if (end != 0 && count + 1 < rows.size() && rows[count][0] == "~") {
+    // TNTP's mark for a header stands above the tab that starts each row, if the rows have one.
+    Fields& cells = rows[count].cells;
+    cells[0] = "";
+    if (!rows[count + 1][0].empty()) cells.erase(cells.begin());
+    if (rows[count].line.text.find('\t') == std::string_view::npos && cells.size() != rows[count + 1].size())
+      ++count;
+  }
   pass_over(count);
   return names;
 }

@@ -129,6 +129,9 @@ TEST_F(IoEdgeTable, APreambleIsPassedOver) {
   expect_silently("1>2*5 2>3*7", {"DL n=5\nformat = edgelist1\ndata:\n1 2 5\n2 3 7\n",
                                   "dl n=3 format=edgelist1 data:\n1 2 5\n2 3 7\n"});
   expect_silently("a>b b>c", {"DL n=3\nformat = edgelist1\nlabels embedded:\ndata:\na b\nb c\n"});
+  expect_silently("1>2*5 2>3*7",
+                  {metadata + "~ \tTail\tHead\tCapacity (veh/h)\tLength (ft)\tTime\t;\n" + links,
+                   metadata + "~ init_node term_node capacity length ;\n1 2 900 5 ;\n2 3 800 7 ;\n"});
   table.columns = {"init_node", "term_node", "free_flow_time"};
   expect_silently("1>2*6 2>3*4", tntp);
 }

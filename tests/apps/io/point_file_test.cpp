@@ -44,6 +44,7 @@ TEST_F(IoPoints, TablesReadAlikeAsPeopleWriteThem) {
         "\"x\",\"y\"\n\"1,5\",\"2\"\n\"-3\",\"0,25\"\n", "1,5 2\n-3 0,25\n"}) {
     EXPECT_EQ(read(text), points) << text;
   }
+  EXPECT_EQ(read("Plots, north, dry\n1,5;2,5\n3,5;4,5\n"), "1(1.5,2.5,) 2(3.5,4.5,) ");
   EXPECT_EQ(read("x\n1.5\n2\n"), "1(1.5,) 2(2,) ");
   EXPECT_EQ(read("\"1,234.5\",2\n"), "1(1234.5,2,) ");
   EXPECT_EQ(read("-1.234,5;2\n"), "1(-1234.5,2,) ");
