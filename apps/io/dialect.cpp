@@ -185,11 +185,11 @@ Dialect Dialect::guess(const std::vector<Line>& lines, std::optional<char> given
         census.lines_split >= (separator == kBlanks ? (sample.size() + 1) / 2 : best.lines_split);
     // Where the data has only names, the numbers in a title say nothing.
     const bool is_tie = census.score() == best.score() || (census.splits_last && !best.last_has_number);
-    const bool fits = 2 * census.like_header >= sample.size(),
-               best_fits = 2 * best.like_header >= sample.size();
-    const bool is_better = fits != best_fits && !(fits ? best : census).last_is_numbers
-                               ? fits
-                               : census.score() > best.score() || (is_tie && splits_more);
+    // A header that fits the rows decides, unless the rival leaves nothing but numbers in them.
+    const bool fits = 2 * census.like_header >= sample.size();
+    const bool decides =
+        fits != (2 * best.like_header >= sample.size()) && !(fits ? best : census).last_is_numbers;
+    const bool is_better = decides ? fits : census.score() > best.score() || (is_tie && splits_more);
     if (census.lines_split == 0 || !is_better) continue;
     separator = candidate;
     best = census;

@@ -134,12 +134,9 @@ std::optional<Ends> ends_by_header(Table& table) {
   if (!starts_with_other && named.pairs.empty()) {
     bool is_doubtful = to.key.size() > 1 && is_among(to.key, kLengths);
     for (std::size_t k = first + 2; k < table.header.size(); ++k) {
-      const Column& column = table.columns[k];
-      const bool may_hold_vertices = table.any_row([&](const Row& row) {
-        return !is_missing(row[k]);
-      }) && table.all_rows([&](const Row& row) { return !is_number(row[k]) || to_whole(row[k]); });
-      is_doubtful |=
-          may_hold_vertices && !is_other(k) && !is_among(column.key, kAttributes) && !is_number(column.key);
+      const std::string& key = table.columns[k].key;
+      if (is_other(k) || is_among(key, kAttributes) || is_number(key)) continue;
+      is_doubtful |= table.all_rows([&](const Row& row) { return !is_number(row[k]) || to_whole(row[k]); });
     }
     if (is_doubtful) table.doubt(doubt);
     return std::nullopt;

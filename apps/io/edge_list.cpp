@@ -192,9 +192,10 @@ void read_edge_list(GraphReader& reader) {
 void read_adjacency_list(GraphReader& reader) {
   const auto words = [&](const Line& line) {
     Fields all = reader.words(line);
-    if (reader.options.table.separator || line.text.find('"') != std::string_view::npos)
+    if (reader.options.table.separator || line.text.find('"') != std::string_view::npos) {
       reader.dialect.split(line, all);
-    std::erase(all, "");
+      std::erase(all, "");
+    }
     if (all.empty()) line.refuse("expected a vertex, not ", excerpt(line.text));
     if (all.size() > 1 && is_among(all[1], ": ->")) all.erase(all.begin() + 1);
     if (all[0].ends_with(':')) all[0].remove_suffix(1);

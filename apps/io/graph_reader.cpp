@@ -122,22 +122,19 @@ void GraphReader::pass_over_titles(const Line& first) {
 }
 
 bool GraphReader::take_declared_direction() {
+  constexpr std::string_view kUndirected =
+      "undirected undirectedgraph undirectednetwork undirectedweightedgraph undirectedunweightedgraph sym "
+      "symunweighted symweighted sympositive symposweighted symsigned symmultisigned symmultiweighted "
+      "symdynamic";
   bool is_konect = false;
   for (auto line = head.begin(); line != head.end() && !line->has_content(); ++line) {
     // A declaration is a whole comment, or all of it up to a value.
-    const std::size_t cut = std::min(line->text.find_first_of(":="), line->text.size() - 1);
-    const std::string key = key_of(line->text.substr(0, cut + 1));
-    const std::string_view value = line->text.substr(cut + 1);
+    const std::size_t cut = std::min(line->text.find_first_of(":="), line->text.size());
+    const std::string key = key_of(line->text.substr(0, cut));
+    const std::string_view value = line->text.substr(cut);
     const bool denies = is_among(key_of(value.substr(0, value.find_first_of(",;"))), "false* f no n 0 off");
-    graph.undirected |= denies
-                            ? is_among(key, "directed isdirected")
-                            : is_among(key,
-                                       "undirected undirectedgraph undirectednetwork undirectedweightedgraph "
-                                       "undirectedunweightedgraph sym symunweighted symweighted sympositive "
-                                       "symposweighted symsigned "
-                                       "symmultisigned symmultiweighted symdynamic");
-    is_konect |= line->text.starts_with("% sym ") || line->text.starts_with("% asym ") ||
-                 line->text.starts_with("% bip ");
+    graph.undirected |= is_among(key, denies ? "directed isdirected" : kUndirected);
+    is_konect |= is_among(line->text.substr(0, line->text.find(' ', 2)), "*sym *bip");
     if (trimmed(line->text).starts_with("% bip "))
       doubts.add(*line, "the graph is bipartite, but the same id in both columns is taken for one vertex");
   }
