@@ -28,7 +28,7 @@ struct Dialect {
 
   /// Returns the dialect that splits a header and its rows alike, or else the one in which the lines have the
   /// most numbers, and at a tie the one that splits most lines.
-  static Dialect guess(const std::vector<Line>& lines, std::optional<char> separator);
+  static Dialect guess(const std::vector<Line>& lines, std::optional<char> given);
 
   /// Strips blanks and quotes from the fields, and leaves out empty ones at the end. A dictionary is one
   /// field. False if a quote is misplaced.

@@ -87,7 +87,7 @@ TEST_F(IoEdgeTable, TheLikelierOfTwoReadingsComesWithAWarning) {
                  {"from,to,timestamp\n1,2,1700000000\n", "1>2", "is not taken for the weight"},
                  {"from,to,weight\n1,2,5\n2,3,\n", "1>2*5 2>3",
                   "g:3: there is no weight here; the edges without one, 1 of 2"},
-                 {"who,whom,start,end\n1,2,3,4\n", "1>2*3", "whether \"who\" and \"whom\" are the vertices"},
+                 {"who,whom,start,end\n1,2,3,4\n", "1>2*3", R"(whether "who" and "whom" are the vertices)"},
                  {"0 7 8\n1 8 9\n2 9 7\n", "0>7*8 1>8*9 2>9*7", "column 1 counts the rows"},
                  {"from to\n1 7 8\n2 8 9\n3 9 7\n", "7>8 8>9 9>7", "one name short"},
                  {"0,1,2\n7,8,.5\n", "0>1*2 7>8*0.5", "g:1: \"0,1,2\" is taken for data"},
@@ -139,8 +139,7 @@ TEST_F(IoEdgeTable, APreambleIsPassedOver) {
 TEST_F(IoEdgeTable, OrdinaryFilesNeedNoWarning) {
   expect_silently("1>2 2>3", {"cited,citing\n1,2\n2,3\n", "% asym positive\n1 2 1 900\n2 3 1 901\n",
                               "pathway_id,from_stop_id,to_stop_id\np1,1,2\np2,2,3\n",
-                              "from,to\n1,2\n\xef\xbb\xbf"
-                              "from,to\n2,3\nfrom,to\n",
+                              "from,to\n1,2\n\ufefffrom,to\n2,3\nfrom,to\n",
                               " from | to\n------+----\n 1 | 2\n 2 | 3\n(2 rows)\n"});
   EXPECT_FALSE(file.vertices.named);
   expect_silently("a>b b>c", {"a\tb\nb\tc\n(2 rows)\n"});
@@ -159,13 +158,13 @@ TEST_F(IoEdgeTable, ColumnsThatMayNotBeTheVerticesGetAWarning) {
   keeps_weights = false;
   expect_warned(
       {{"tf,target,source\na,b,db\nb,c,db\n", "db>b db>c", "though \"tf\" may be"},
-       {"txn,payer,payee,amount\n70,1,2,5\n90,2,3,7\n", "70>1 90>2", "whether \"txn\" and \"payer\""},
+       {"txn,payer,payee,amount\n70,1,2,5\n90,2,3,7\n", "70>1 90>2", R"(whether "txn" and "payer")"},
        {"relation,display_relation,x_index,x_id,y_index\nr,s,0,9,1\nr,s,1,8,2\n", "r>s r>s", "--columns"},
        {"employee_id,first_name,manager_id\n1,Ada,\n2,Bo,1\n", "1>Ada 2>Bo", "--columns"},
        {"layerID nodeID nodeID weight\n1 1 2 1\n1 2 3 1\n", "1>1 1>2", "--columns"},
        {"t i j\n20 1 2\n40 2 3\n", "20>1 40>2", "--columns"},
        {"20 1 2\n20 2 3\n40 3 4\n60 4 1\n", "20>1 20>2 40>3 60>4", "2 and 3 share more ids"},
-       {"target,weight\n1,5\n2,7\n", "1>5 2>7", "whether \"target\" and \"weight\""},
+       {"target,weight\n1,5\n2,7\n", "1>5 2>7", R"(whether "target" and "weight")"},
        {"1.000;12\n12;13\n", "1>12 12>13", "if it groups thousands"},
        {"1 Ada\n2 Bo\n#\n1 2\n", "1>2 1>Ada 2>Bo", "as in TGF"}});
   expect_silently("1>2", {"user,item,rating,timestamp\n1,2,5,900\n", "who,whom,p\n1,2,0.5\n",
@@ -174,7 +173,7 @@ TEST_F(IoEdgeTable, ColumnsThatMayNotBeTheVerticesGetAWarning) {
 }
 
 TEST_F(IoEdgeTable, WeightsThatAreNotReadGetAWarning) {
-  expect_warned({{"from,to,fare\n1,2,$5.00\n", "1>2", "\"fare\", with values such as \"$5.00\""},
+  expect_warned({{"from,to,fare\n1,2,$5.00\n", "1>2", R"("fare", with values such as "$5.00")"},
                  {"from,to,weight\n1,2,\n2,3,\n", "1>2 2>3", "\"weight\" is empty"}});
 }
 
@@ -183,7 +182,7 @@ TEST_F(IoEdgeTable, ARefusalSaysWhatHelps) {
                      {"a 2\nb {}\nc {}\nb 0\nc 0\n", "1 1\n2 {'weight': 3}\n2 1\n3 {'weight': 4}\n3 0\n"});
   expect_all_refused("remove the brackets", {"(1, 2)\n(2, 3)\n"});
   expect_all_refused("--separator space", {"1\t2\n2\t\t3\n3\t4\n"});
-  expect_all_refused("such as \"start_name\",\"end_name\"",
+  expect_all_refused(R"(such as "start_name","end_name")",
                      {"ride_id,type,start_name,start_no,end_name,end_no\nr,e,A,1,B,2\n"});
   EXPECT_NE(read("g", "1::7::5::900\n").find("sed s/::/,/g"), std::string::npos);
   table.names = true;

@@ -95,7 +95,7 @@ TEST_F(IoPoints, TheLikelierOfTwoReadingsComesWithAWarning) {
            {"c,x\n#a0f,1\n# note,2\nred,3\n#note,see\n", "1(1,) 2(3,) -c ",
             "p:2: this line starts like a comment"},
            {"#f00,1\n#0f0,2\n", "1(1,) 2(2,) -column 1 ", "as are 2 in all"},
-           {"x,y\n1,$12\n", "1(1,) -y ", "\"y\" is left out, as it has words such as \"$12\""},
+           {"x,y\n1,$12\n", "1(1,) -y ", R"("y" is left out, as it has words such as "$12")"},
            {"x,y\n1,low\n5,low\n3,2\n", "1(1,) 2(5,) 3(3,) -y ", "\"y\" is left out"},
            {"x,y\n1,\"[0.5, 2]\"\n", "1(1,) -y ", "\"y\" is left out"},
            {"n,x\na,1\nb,5\nTotal,6\n", "1(1,) 2(5,) 3(6,) -n ", "p:4: this row is taken for a point"}}) {
