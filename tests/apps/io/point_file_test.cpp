@@ -44,6 +44,7 @@ TEST_F(IoPoints, TablesReadAlikeAsPeopleWriteThem) {
         "\"x\",\"y\"\n\"1,5\",\"2\"\n\"-3\",\"0,25\"\n", "1,5 2\n-3 0,25\n"}) {
     EXPECT_EQ(read(text), points) << text;
   }
+  EXPECT_EQ(read("Plots, north, dry\n1,5;2,5\n3,5;4,5\n"), "1(1.5,2.5,) 2(3.5,4.5,) ");
   EXPECT_EQ(read("x\n1.5\n2\n"), "1(1.5,) 2(2,) ");
   EXPECT_EQ(read("\"1,234.5\",2\n"), "1(1234.5,2,) ");
   EXPECT_EQ(read("-1.234,5;2\n"), "1(-1234.5,2,) ");
@@ -94,12 +95,43 @@ TEST_F(IoPoints, TheLikelierOfTwoReadingsComesWithAWarning) {
            {"c,x\n#a0f,1\n# note,2\nred,3\n#note,see\n", "1(1,) 2(3,) -c ",
             "p:2: this line starts like a comment"},
            {"#f00,1\n#0f0,2\n", "1(1,) 2(2,) -column 1 ", "as are 2 in all"},
-           {"x,y\n1,$12\n", "1(1,) -y ", "\"y\" is left out, as it has words such as \"$12\""},
+           {"x,y\n1,$12\n", "1(1,) -y ", R"("y" is left out, as it has words such as "$12")"},
            {"x,y\n1,low\n5,low\n3,2\n", "1(1,) 2(5,) 3(3,) -y ", "\"y\" is left out"},
            {"x,y\n1,\"[0.5, 2]\"\n", "1(1,) -y ", "\"y\" is left out"},
            {"n,x\na,1\nb,5\nTotal,6\n", "1(1,) 2(5,) 3(6,) -n ", "p:4: this row is taken for a point"}}) {
     EXPECT_EQ(read(text), points) << text;
     EXPECT_TRUE(warned(warning)) << text;
+  }
+}
+
+TEST_F(IoPoints, ProseInACommentLeavesNoColumnOut) {
+  EXPECT_EQ(read("# row vectors\n1 5\n2 7\n"), "1(1,5,) 2(2,7,) ");
+  EXPECT_EQ(read("# index values\n4 5\n2 7\n"), "1(4,5,) 2(2,7,) ");
+  EXPECT_EQ(read("# row major order\n1 2 3\n4 5 6\n"), "1(1,2,3,) 2(4,5,6,) ");
+}
+
+TEST_F(IoPoints, YearsBesideNamesAreAHeader) {
+  EXPECT_EQ(read("\"Data Source\",\"WDI\",\n\n\"Last Updated Date\",\"2024-06-28\",\n\n"
+                 "\"Name\",\"Code\",\"1960\",\"1961\",\"1962\",\n\"Aruba\",\"ABW\",\"5\",\"7\",\"8\",\n"
+                 "\"Chad\",\"TCD\",\"1\",\"2\",\"4\",\n"),
+            "1(5,7,8,) 2(1,2,4,) -Name -Code ");
+  EXPECT_TRUE(warned("is taken for a header"));
+}
+
+TEST_F(IoPoints, AColumnThatSeemsToLabelTheRowsGetsAWarning) {
+  for (const std::string text :
+       {"2 2\n2 .5 .1\n1 .3 .2\n", "35,0,1,a\n40,1,0,b\n11,0,0,a\n27,1,1,b\n",
+        "842,M,1.5\n851,B,2.5\n84,M,3.5\n85,B,1.5\n", "CUST_NO,x\n70,1\n31,5\n",
+        "@relation r\n@attribute x numeric\n@attribute class {0,1}\n@data\n1.5,0\n2.5,1\n"}) {
+    read(text);
+    EXPECT_TRUE(warned("looks like a label")) << text;
+  }
+  read("n,x\na,1\nb,5\nAll,6\n");
+  EXPECT_TRUE(warned("looks like a summary"));
+  for (const std::string text :
+       {"1 2\n3 2\n8 9\n9 9\n", "age,pay,debt\n30,1.5,0\n41,2.5,0\n25,1,1\n60,3,1\n"}) {
+    read(text);
+    EXPECT_TRUE(warned("")) << text;
   }
 }
 
