@@ -43,6 +43,34 @@ TEST(Rows, TravelWithLittleBesideTheirValues) {
   }
 }
 
+struct GatherAgainAndAgain {
+  Words table;
+  uint64_t* rows;
+  size_t width;
+
+  SCREE_FN void operator()(Context<>& ctx, size_t k) const {
+    ctx.get_n(rows + k * width, table, k % 50 * width, width);
+    if (k == 40'000) ctx.quiet();
+  }
+};
+
+// The CPU backend writes whole lines past the cache, once it has gathered 8 MiB since the last quiet().
+TEST(Rows, ArriveWholeInAGatherLargerThanTheCache) {
+  Runtime rt;
+  const size_t count = by_backend(rt.n_pes() <= 3 ? 42'000 : 500, 100);
+  for (const size_t width : {32, 28}) {
+    auto table = rt.array<uint64_t>(50 * width, Layout::interleaved(width));
+    std::vector<uint64_t> own(table.local_size()), expected(count * width);
+    for (size_t j = 0; j < own.size(); ++j) own[j] = table.ref().global_index(j) + 1;
+    table.local_from_host(own);
+    for (size_t j = 0; j < expected.size(); ++j) expected[j] = j % table.size() + 1;
+
+    auto rows = rt.buffer<uint64_t>(expected.size());
+    rt.for_each(count, GatherAgainAndAgain{table.ref(), rows.data(), width});
+    EXPECT_TRUE(same(rows.to_host(), expected));
+  }
+}
+
 struct CopyWhole {
   Words array;
   uint64_t* values;

@@ -6,6 +6,7 @@
 
 #include "host/base/cpu_features.hpp"
 #include "host/store/store.hpp"
+#include "runtime/backend/cpu/row_writer.hpp"
 
 namespace scree::detail {
 namespace {
@@ -149,7 +150,8 @@ void apply_typed(const Chunk& chunk, const ChunkSetting& setting) {
 
 /// Calls `apply(elements, values, bytes)` for each strip of a chunk, and fetches the elements ahead.
 template <class Apply>
-[[gnu::always_inline]] inline void for_each_row(const Chunk& chunk, Apply apply) {
+[[gnu::always_inline]] inline void for_each_row(const Chunk& chunk, Apply apply,
+                                                const RowWriter* rows = nullptr) {
   constexpr std::size_t kWordsAhead = 256;
   const Head head(chunk.head);
   const auto elements_of = [&](StripHeader header) {
@@ -159,11 +161,19 @@ template <class Apply>
   const u64* words = column_of<u64>(chunk, 0);
   for (std::size_t j = 0, fetched = 0; j < head.count(); j += StripHeader(words[j]).words()) {
     for (; fetched < head.count() && fetched < j + kWordsAhead;
-         fetched += StripHeader(words[fetched]).words())
-      prefetch_bytes(elements_of(StripHeader(words[fetched])), StripHeader(words[fetched]).bytes());
+         fetched += StripHeader(words[fetched]).words()) {
+      const StripHeader ahead(words[fetched]);
+      if (rows == nullptr || !rows->bypasses(elements_of(ahead), ahead.bytes()))
+        prefetch_bytes(elements_of(ahead), ahead.bytes());
+    }
     apply(elements_of(StripHeader(words[j])), reinterpret_cast<const u8*>(words + j + 1),
           StripHeader(words[j]).bytes());
   }
+}
+
+void store_rows(const Chunk& chunk, RowWriter& rows) {
+  for_each_row(
+      chunk, [&](u8* to, const u8* values, std::size_t bytes) { rows.write(to, values, bytes); }, &rows);
 }
 
 void apply_strips(const Chunk& chunk) {
@@ -207,7 +217,7 @@ void apply_builtin(const Chunk& chunk, const ChunkSetting& setting, const Contex
   const Head head(chunk.head);
   const bool of_numbers = head.scalar() != Scalar::bytes && !head.wide();
   if (has_strips(head.opcode())) {
-    apply_strips(chunk);
+    has_id(head.opcode()) ? apply_strips(chunk) : store_rows(chunk, *setting.rows);
   } else if (is_get_n(head.opcode())) {
     read_rows(chunk, context);
   } else if (is_update(head.opcode()) && of_numbers) {

@@ -84,6 +84,7 @@ ContextState CpuExecutor::open(u64 epoch, const HandlerCode& code, std::optional
 void CpuExecutor::close(bool /*context_escaped*/) {
   const Token token(*this);
   is_open_ = false;
+  rows_.hand_over();
   for (Producer& own : producers_) own.stages.close_all();  // None is open, unless the job has failed.
 }
 
@@ -98,6 +99,7 @@ void CpuExecutor::run(const LoopCode& loop) {
     for (std::size_t done = 0; done < loop.iterations && !latch_.failed();) {
       const std::size_t end = done + std::min(stretch, loop.iterations - done);
       loop.run_on_cpu(loop.context, loop.body, std::exchange(done, end), end);
+      rows_.fence();
       Producer& sends = producer(Ring::send);
       const Clock::time_point now = Clock::now();
       if (done == loop.iterations || now - published >= sends.stages.size() * kPatiencePerStage) {
@@ -252,12 +254,13 @@ bool CpuExecutor::serve_rail(u32 rail) {
       } else {
         const Chunk* following = next + 1 != tail ? &memory.inbox[(next + 1) % kInboxChunks] : nullptr;
         const u64 elements = has_offset(head.opcode()) ? arrays_[head.target()].view.local_size : 0;
-        apply_builtin(chunk, {next != first, following, elements * chunk.element_bytes}, context_);
+        apply_builtin(chunk, {next != first, following, elements * chunk.element_bytes, &rows_}, context_);
       }
     } catch (...) {
       latch_.fail(text(head.opcode() == Opcode::send ? "a handler threw an exception: " : "",
                        current_exception_text()));
     }
+    rows_.fence();
     publish(Ring::handler, false);
     if (latch_.failed()) break;  // Messages may have been dropped, so the chunk must never count as applied.
     // Pairs with the acquire in Inbox::retire.
@@ -309,6 +312,8 @@ void CpuExecutor::quiet(u64 epoch) {
     await(Ring::send, [&] { return reached(widened(quiet.load(std::memory_order_acquire), end), end); });
   }
   if (latch_.failed()) interrupt();
+  const Token token(*this);
+  rows_.hand_over();
 }
 
 void CpuExecutor::wait(u64 epoch, u32 array, bool (*ready)(void*), void* argument) {

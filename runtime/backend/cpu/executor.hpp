@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "runtime/backend/cpu/publisher.hpp"
+#include "runtime/backend/cpu/row_writer.hpp"
 #include "runtime/backend/cpu/staging_pool.hpp"
 #include "runtime/backend/executor.hpp"
 
@@ -36,6 +37,7 @@ class CpuExecutor final : public Executor, Worker {
     return holder_.load(std::memory_order_relaxed) == std::this_thread::get_id();
   }
   bool takes_directly(u64 epoch, u32 array, u32 messages, u32 bytes_each) override;
+  void store_row(void* to, const void* from, std::size_t bytes) override { rows_.write(to, from, bytes); }
   void begin_direct(Opcode call, u64 epoch, u32 array, u32 bytes) override;
   void await_result() override;
   void quiet(u64 epoch) override;
@@ -78,6 +80,7 @@ class CpuExecutor final : public Executor, Worker {
   decltype(HandlerCode::apply_on_cpu) apply_handlers_ = nullptr;
   alignas(64) u8 handlers_[kMaxHandlerBytes] = {};
   std::vector<u64> next_chunk_;  // These are by rail.
+  RowWriter rows_;
 
   std::array<Producer, 2> producers_;  // These are by Ring. Only the host thread uses the one that sends.
   u32 unserved_ = 0;  // The host thread has sent so many messages since it last served the inboxes.

@@ -72,7 +72,7 @@ SCREE_FN void BasicContext<kRing, Handlers...>::get_n(T* dst, const ArrayRef<T>&
   }
   for_each_strip<T>(array.distribution, i, n, [&](Place place, u64 done, u32 count) {
     if (sender().takes_directly(static_cast<u32>(place.pe), array.id, 1, sizeof(u64)))
-      return Sender::template apply_directly<false>(dst + done, a.local_data() + place.offset, count);
+      return sender().get_directly(dst + done, a.local_data() + place.offset, count);
     const StripHeader result = StripHeader::to_address(address_from(dst + done), count * sizeof(T));
     sender().post(kind_of(kRing == Ring::send ? Opcode::get_n : Opcode::handler_get_n, a, sizeof(u64)), array,
                   i + done, Words<1>{{result.bits()}});

@@ -69,6 +69,8 @@ class Worker {
   /// Returns whether the caller may reach the array without messages, and if so counts them. It reports no
   /// misuse, since the message that the caller sends instead will.
   virtual bool takes_directly(u64 epoch, u32 array, u32 messages, u32 bytes_each) = 0;
+  /// Stores a row that get_n has taken directly.
+  virtual void store_row(void* to, const void* from, std::size_t bytes) = 0;
 
   // The calls that wait throw Interrupted once the job has failed.
   virtual void begin_direct(Opcode call, u64 epoch, u32 array, u32 bytes) = 0;
@@ -145,6 +147,11 @@ class CpuSender {
     } else {
       copy_row(to, values, count * sizeof(T));
     }
+  }
+
+  template <class T>
+  void get_directly(T* to, const T* values, u32 count) const {
+    worker().store_row(to, values, count * sizeof(T));
   }
 
   void begin_direct(Opcode call, u32 array, u32 bytes) const {

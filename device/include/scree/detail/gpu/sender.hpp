@@ -59,6 +59,11 @@ class GpuSender {
     apply_on_the_spot(kAdds ? scalar_of<T>() : Scalar::bytes, to, values, count * sizeof(T));
   }
 
+  template <class T>
+  __device__ static void get_directly(T* to, const T* values, u32 count) {
+    apply_directly<false>(to, values, count);
+  }
+
   /// Begins a waiting call on this PE's own element. A thread may spin on such calls, so they help.
   __device__ void begin_direct(Opcode /*call*/, u32 /*array*/, u32 bytes) const {
     tally(bytes);
