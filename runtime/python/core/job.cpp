@@ -7,6 +7,7 @@ Job::Job(Config config) {
   run([&] {
     Runtime& rt = rt_.emplace(config);
     has_peers_ = rt.n_pes() > 1;
+    device_ = rt.config().device;
     auto epoch = rt.epoch();  // Only an epoch tells the stream.
     if (rt.backend() == Backend::cuda) stream_ = epoch.stream();
     epoch.finish();

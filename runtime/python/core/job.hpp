@@ -21,6 +21,7 @@ class Job {
   Operands& operands() { return require_open(operands_); }
   /// Returns the stream in which the kernels run, or null on the CPU backend.
   Stream stream() const { return stream_; }
+  int device() const { return device_; }
 
   /// Runs `call` without the GIL. If a signal's handler raises an exception meanwhile, the job fails and that
   /// exception comes out.
@@ -44,6 +45,7 @@ class Job {
   std::optional<Runtime> rt_;
   std::optional<Operands> operands_;
   Stream stream_ = nullptr;
+  int device_ = 0;
   bool has_peers_ = false;
 
   // The GIL guards these.

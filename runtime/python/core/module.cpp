@@ -41,9 +41,9 @@ struct Operand {
 
     const int device = array.device_type();
     const bool on_gpu = device == nb::device::cuda::value || device == nb::device::cuda_managed::value;
-    if (device == nb::device::cuda::value && array.device_id() != job.runtime().config().device) {
+    if (device == nb::device::cuda::value && array.device_id() != job.device()) {
       throw std::invalid_argument("the array is on GPU " + std::to_string(array.device_id()) +
-                                  ", and this PE uses GPU " + std::to_string(job.runtime().config().device));
+                                  ", and this PE uses GPU " + std::to_string(job.device()));
     }
     if (reinterpret_cast<std::uintptr_t>(array.data()) % dtype.bytes != 0 && array.size() != 0)
       throw std::invalid_argument("the array's elements are not aligned");
@@ -164,7 +164,7 @@ void bind_job(nb::module_& module) {
       .def_prop_ro("pe", [](Job& job) { return job.runtime().pe(); })
       .def_prop_ro("n_pes", [](Job& job) { return job.runtime().n_pes(); })
       .def_prop_ro("backend", [](Job& job) { return to_string(job.runtime().backend()); })
-      .def_prop_ro("device", [](Job& job) { return job.runtime().config().device; })
+      .def_prop_ro("device", &Job::device)
       .def_prop_ro("device_name", [](Job& job) { return job.runtime().device_name(); })
       .def_prop_ro("stream", [](Job& job) { return reinterpret_cast<std::uintptr_t>(job.stream()); })
       .def("close", &Job::close)
@@ -200,6 +200,10 @@ void bind_arrays(nb::module_& module) {
       .def_prop_ro("dtype", [](const Operand& operand) { return operand.view.dtype.name(); })
       .def_prop_ro("on_gpu", [](const Operand& operand) { return operand.view.on_gpu; });
 
+  module.def(
+      "copy_to_host", [](const Operand& from, const Operand& to) { copy_to_host(from.view, to.view); },
+      nb::call_guard<nb::gil_scoped_release>());
+
   using Memory = Owned<Buffer<std::byte>>;
   nb::class_<Memory>(module, "Memory");
   module.def("gpu_array", [](const JobPointer& job, const std::string& dtype, const Shape& shape) {
@@ -210,7 +214,7 @@ void bind_arrays(nb::module_& module) {
           job->runtime().buffer<std::byte>(view.size() * view.dtype.bytes));
     });
     view.data = buffer->data();
-    return exported(view, job->runtime().config().device, nb::cast(Memory(job, buffer)));
+    return exported(view, job->device(), nb::cast(Memory(job, buffer)));
   });
 }
 
@@ -250,8 +254,9 @@ void bind_containers(nb::module_& module) {
             });
           },
           keeps_first, keeps_second)
-      .def("local",
-           [](const Table& table, int gpu) { return exported(table.item->local(), gpu, nb::find(table)); });
+      .def("local", [](const Table& table) {
+        return exported(table.item->local(), table.job->device(), nb::find(table));
+      });
 
   using AMap = Owned<AnyMap>;
   nb::class_<AMap>(module, "Map")

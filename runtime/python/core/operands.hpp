@@ -40,6 +40,9 @@ struct Result {
   std::function<void()> deliver;
 };
 
+/// Copies a contiguous array from a GPU to one like it. It needs no runtime, since arrays outlive theirs.
+void copy_to_host(const View& from, const View& to);
+
 /// What its functions return is good until the next call of the same one. They copy an array that overlaps
 /// `written`, which is the memory that the call changes.
 class Operands {

@@ -91,15 +91,17 @@ class _Lease:
     """
 
     LEAST_BYTES = 1 << 20
+    CACHE_LINE = 64  # Rows arrive out of order, so two that shared a line would fetch it twice.
     spare: deque[Any] = deque(maxlen=2)
 
     def __init__(self, shape: tuple[int, ...], dtype: np.dtype[Any], size: int) -> None:
-        self.block = self._take(size)
+        self.block = self._take(size + self.CACHE_LINE)
+        start = self.block.ctypes.data
         self.__array_interface__ = {
             "version": 3,
             "shape": shape,
             "typestr": dtype.str,
-            "data": (self.block.ctypes.data, False),
+            "data": (start + -start % self.CACHE_LINE, False),
         }
 
     def _take(self, size: int) -> Any:

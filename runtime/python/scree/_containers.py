@@ -102,7 +102,7 @@ class Table(_Container):
     @property
     def local(self) -> Any:
         """This PE's rows, with no copy: a NumPy array on the CPU backend, and a GpuArray on CUDA."""
-        rows = self._compiled.local(self._session.gpu)
+        rows = self._compiled.local()
         return GpuArray(self._session, rows) if self._session.on_gpu else np.asarray(rows)
 
     @local.setter

@@ -33,9 +33,8 @@ class GpuArray:
         if copy is False:
             raise ValueError("an array on a GPU cannot become NumPy's without a copy")
         on_host = np.empty(self.shape, self.dtype)
-        job = self._session.job
         with self._session.lock:
-            job.copy(self._operand, _core.Operand(job, on_host, True))
+            _core.copy_to_host(self._operand, _core.Operand(self._session.job, on_host, True))
         on_host.flags.writeable = copy is True
         return on_host if dtype is None else on_host.astype(dtype, copy=False)
 

@@ -30,7 +30,7 @@ class Session:
 
     def __init__(self, job: _core.Job) -> None:
         self.job = job
-        self.pe, self.n_pes, self.gpu, self.stream = job.pe, job.n_pes, job.device, job.stream
+        self.pe, self.n_pes, self.stream = job.pe, job.n_pes, job.stream
         self.on_gpu = job.backend == "cuda"
         self.lock = threading.RLock()
         self.is_closed = False
