@@ -10,7 +10,7 @@ checkout=$(realpath "$here/../..")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
-export SCREE_BACKEND=${SCREE_BACKEND:-cpu} UCX_NET_DEVICES=lo PATH=$work/venv/bin:/usr/bin:/bin:$PATH
+export SCREE_BACKEND=${SCREE_BACKEND:-cpu} UCX_NET_DEVICES=lo PATH=$work/venv/bin:$PATH
 unset PYTHONPATH
 
 python3 -m venv venv
