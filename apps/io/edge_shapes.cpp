@@ -35,6 +35,15 @@ void check_rows_of_names(const Table& table) {
   if (table.any_row([](const Row& row) { return row[1] == "{}" || row[1].starts_with("{'"); }))
     line.refuse("this looks like NetworkX's multiline adjacency list; save it with write_edgelist()");
 
+  // In "A B 2001,2002" the commas may only divide a list.
+  const auto starts_with_edge = [](const Row& row) {
+    Fields words;
+    return row.line.text[0] != '"' && Dialect{}.try_split(row[0], words) && words.size() > 2 &&
+           is_number(words.back()) && is_number(row[1]);
+  };
+  if (table.header.empty() && !table.is_separator_given() && table.all_rows(starts_with_edge))
+    line.refuse(excerpt(table.rows[0][0]), " may be one name or an edge; say which with --separator");
+
   const auto third = std::find_if(table.rows.begin(), table.rows.end(), [](const Row& row) {
     return (is_name(row[2]) && row[2][0] != '{') || is_among(row[1], "-> -- => <->");
   });

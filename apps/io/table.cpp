@@ -68,8 +68,12 @@ Fields Table::pass_over_preamble() {
     Fields& cells = rows[count].cells;
     cells[0] = "";
     if (!rows[count + 1][0].empty()) cells.erase(cells.begin());
-    if (rows[count].line.text.find('\t') == std::string_view::npos && cells.size() != rows[count + 1].size())
+    if (rows[count].line.text.find('\t') == std::string_view::npos &&
+        cells.size() != rows[count + 1].size()) {
+      if (options_.columns.empty())
+        doubts.add(rows[count].line, "these names do not match the columns; choose by number with --columns");
       ++count;
+    }
   }
   pass_over(count);
   return names;

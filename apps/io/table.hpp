@@ -54,6 +54,7 @@ class Table {
   bool any_row(const std::function<bool(const Row&)>& test) const {
     return std::any_of(rows.begin(), rows.end(), test);
   }
+  bool is_separator_given() const { return options_.separator.has_value(); }
   bool is_whole(std::size_t column) const;
   bool is_distinct(std::size_t column) const;
   /// Whether it counts up by 1 as row numbers do, and not as the sources of a path's edges do.

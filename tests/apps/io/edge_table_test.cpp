@@ -132,6 +132,8 @@ TEST_F(IoEdgeTable, APreambleIsPassedOver) {
   expect_silently("1>2*5 2>3*7",
                   {metadata + "~ \tTail\tHead\tCapacity (veh/h)\tLength (ft)\tTime\t;\n" + links,
                    metadata + "~ init_node term_node capacity length ;\n1 2 900 5 ;\n2 3 800 7 ;\n"});
+  expect_warned({{metadata + "~ Init node Term node Capacity Length ;\n1 2 900 5 ;\n2 3 800 7 ;\n",
+                  "1>2*900 2>3*800", "do not match the columns"}});
   table.columns = {"init_node", "term_node", "free_flow_time"};
   expect_silently("1>2*6 2>3*4", tntp);
 }
@@ -152,6 +154,12 @@ TEST_F(IoEdgeTable, AListInAColumnDoesNotChooseTheSeparator) {
                               "from,to,lines\nA,B,x;11;12\nB,C,y;13\n",
                               "SOURCE_SUBREDDIT\tTARGET_SUBREDDIT\tPOST_ID\tPROPERTIES\nA\tB\t1u4\t3.0,0.5,"
                               "7\nB\tC\t1u5\t4.0,0.5,8\n"});
+  const std::string years = "A B 2001,2002,2003\nB C 2004,2005,2006\n";
+  expect_all_refused("say which with --separator", {years});
+  table.separator = io::kBlanks;
+  expect_silently("A>B B>C", {years});
+  table.separator = ',';
+  expect_silently("A B 2001>2002 B C 2004>2005", {years});
 }
 
 TEST_F(IoEdgeTable, ColumnsThatMayNotBeTheVerticesGetAWarning) {
