@@ -83,8 +83,8 @@ auto without_gil(Job& job, const Make& make) {
 /// This is a plan with its job. It keeps its operands alive.
 struct Call {
   template <class MakePlan>
-  Call(const JobPointer& own_job, const MakePlan& make_plan)
-      : job(own_job), plan(without_gil(*job, [&] { return make_plan(job->operands()); })) {}
+  Call(JobPointer own_job, const MakePlan& make_plan)
+      : job(std::move(own_job)), plan(without_gil(*job, [&] { return make_plan(job->operands()); })) {}
 
   JobPointer job;
   Plan plan;
@@ -205,7 +205,7 @@ void bind_arrays(nb::module_& module) {
       nb::call_guard<nb::gil_scoped_release>());
 
   using Memory = Owned<Buffer<std::byte>>;
-  nb::class_<Memory>(module, "Memory");
+  const nb::class_<Memory> memory_class(module, "Memory");
   module.def("gpu_array", [](const JobPointer& job, const std::string& dtype, const Shape& shape) {
     View view(nullptr, {}, true, shape);
     with_element_type(dtype, [&](auto zero) { view.dtype = DType::of<decltype(zero)>(); });
