@@ -135,7 +135,7 @@ def test_ctrl_c_ends_a_job(others):
                 table.add(np.arange(100), 1) if rt.pe == 0 else {others}
     """
     with started(on_pes(3) + python(program)) as job:
-        assert job.stdout.readline() == "waiting\n"
+        assert "waiting\n" in job.stdout  # On a shared GPU a warning comes first.
         os.killpg(job.pid, signal.SIGINT)
         output = job.communicate(timeout=60)[0]
     assert job.returncode != 0 and "KeyboardInterrupt" in output
