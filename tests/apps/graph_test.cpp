@@ -239,7 +239,7 @@ TEST_F(GraphProgram, ManyNamesGiveTheSameResultOnAnyPes) {
   verified(3, "scree-graph cdlp g --layout interleaved:100");
   EXPECT_TRUE(output() == alone);
   expect_refusal("scree-graph bfs g --source V1",
-                 "--source \"V1\": g has no such vertex; its first name is \"v10000\"");
+                 R"(--source "V1": g has no such vertex; its first name is "v10000")");
 }
 
 TEST_F(GraphProgram, WarnsOnceAndSaysHowItReadTheFile) {
